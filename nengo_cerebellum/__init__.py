@@ -1,0 +1,1 @@
+"""A spiking cerebellum for Nengo that learns to move an arm."""

@@ -1,0 +1,1 @@
+"""Arms, the forces on them, and plans for their movement."""

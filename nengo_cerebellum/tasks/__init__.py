@@ -1,0 +1,1 @@
+"""Whole closed-loop models, and the protocols that drive them."""
