@@ -1,0 +1,11 @@
+from .cerebellum.microcomplex import Microcomplex as Microcomplex
+from .cerebellum.physiology import Physiology as Physiology
+from .compiled import KernelProcess as KernelProcess
+from .compiled import kernel as kernel
+from .compiled.delay import Delay as Delay
+from .plasticity.builder import learned_weights as learned_weights
+from .plasticity.eligibility import AlphaKernel as AlphaKernel
+from .plasticity.eligibility import EligibilityKernel as EligibilityKernel
+from .plasticity.eligibility import SineKernel as SineKernel
+from .plasticity.ltp_ltd import LTPLTD as LTPLTD
+from .simulator.simulator import Simulator as Simulator

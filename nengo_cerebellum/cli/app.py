@@ -1,0 +1,12 @@
+"""The ``nengo-cerebellum`` command. Commands import their models only when run."""
+
+import typer
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
+
+
+@app.callback()
+def main() -> None:
+    """Simulate how the brain learns to move an arm."""

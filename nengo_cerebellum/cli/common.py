@@ -1,0 +1,55 @@
+"""What all commands share: options, progress, the summary and clean errors."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Folder for the results; by default a new one in runs/."),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace an earlier run in --out.")
+]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 2, help="Fixes all randomness.")]
+
+
+@contextmanager
+def clean_errors() -> Iterator[None]:
+    """End with a message, not a traceback, on bad input, Ctrl-C or a kill."""
+    from nengo.exceptions import NengoException
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped. Nothing was written."))
+    try:
+        yield
+    except (NengoException, ValueError, OSError, MemoryError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise typer.Exit(1) from error
+    except KeyboardInterrupt:
+        typer.echo("Stopped. Nothing was written.", err=True)
+        raise typer.Exit(130) from None
+
+
+@contextmanager
+def progress_bar(description: str, total: float) -> Iterator[Callable[[float], None]]:
+    """A bar on standard error; yields the function that advances it."""
+    with Progress(console=Console(stderr=True), refresh_per_second=5) as progress:
+        task = progress.add_task(description, total=total)
+        yield lambda amount: progress.advance(task, amount)
+
+
+def print_summary(summary: Mapping[str, str], out: Path) -> None:
+    """Print a run's main figures, and where its report is."""
+    table = Table.grid(padding=(0, 3))
+    for row in summary.items():
+        table.add_row(*row)
+    Console(markup=False, highlight=False).print(table)
+    typer.echo(f"Report: {out / 'report.html'}")

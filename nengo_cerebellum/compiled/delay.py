@@ -1,0 +1,39 @@
+"""A pure transport delay."""
+
+import nengo
+import numpy as np
+
+from nengo_cerebellum.compiled.kernels import Array, kernel
+from nengo_cerebellum.compiled.process import KernelProcess
+from nengo_cerebellum.validation import FiniteParam
+
+
+class Delay(KernelProcess, nengo.synapses.Synapse):
+    """A synapse that repeats its input ``seconds`` later, and is 0 until then.
+
+    The delay is exact to the nearest step. As with every synapse, it is at least one.
+    """
+
+    seconds = FiniteParam("seconds", low=0, high=60)
+
+    def __init__(self, seconds: float):
+        super().__init__(1, 1)
+        self.seconds = seconds
+
+    def check_sizes(self, size_in: int, size_out: int) -> None:
+        """Any size will do."""
+
+    def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
+        # Nengo reads a synapse's output one step after it is written.
+        steps = max(round(self.seconds / dt), 1)
+        return {"line": np.zeros((steps, size_in)), "head": np.zeros(1, np.int64)}
+
+    @staticmethod
+    @kernel
+    def step(x: Array, out: Array, line: Array, head: Array) -> None:
+        newest = head[0]
+        oldest = head[0] = newest + 1 if newest + 1 < len(line) else 0
+        for i in range(x.size):
+            line[newest, i] = x[i]
+        for i in range(x.size):
+            out[i] = line[oldest, i]

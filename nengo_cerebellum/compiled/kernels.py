@@ -1,0 +1,27 @@
+"""The Numba settings that every kernel shares."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Kernel = Callable[..., Any]
+
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+FAST_MATH = {"reassoc", "contract", "nsz"}
+
+
+def kernel(function: Kernel) -> Kernel:
+    """Compile ``function`` on first use, and cache it on disk if it lives in a file."""
+    cache = Path(function.__code__.co_filename).is_file()
+    return numba.njit(cache=cache, error_model="numpy", fastmath=FAST_MATH)(function)
+
+
+def inline(function: Kernel) -> Kernel:
+    """Compile ``function`` into each kernel that calls it."""
+    return numba.njit(forceinline=True, error_model="numpy", fastmath=FAST_MATH)(
+        function
+    )

@@ -1,0 +1,71 @@
+"""A Nengo operator whose step is one call of a kernel."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from nengo.builder import Operator, Signal
+from nengo.builder.signal import SignalDict
+
+from nengo_cerebellum.compiled.kernels import Kernel
+from nengo_cerebellum.compiled.signals import aligned_copy
+
+
+class Use(NamedTuple):
+    """A signal, and what a kernel does to it: the name of an operator's list."""
+
+    role: str
+    signal: Signal
+
+
+# Within a step, Nengo sets a signal, then increments, reads and last updates it.
+Sets = partial(Use, "sets")
+Incs = partial(Use, "incs")
+Reads = partial(Use, "reads")
+Updates = partial(Use, "updates")
+
+
+class _Slot(NamedTuple):
+    """Where an operator keeps a signal, which Nengo's optimiser may replace."""
+
+    role: str
+    position: int
+
+
+class KernelOperator(Operator):
+    """Calls ``kernel(*arguments)`` at every step.
+
+    Signals are marked as `Sets`, `Incs`, `Reads` or `Updates`, and arrive as arrays.
+    The other arguments are constants.
+    """
+
+    def __init__(self, kernel: Kernel, *arguments: Any, tag: str | None = None):
+        super().__init__(tag=tag)
+        self.kernel = kernel
+        self.sets, self.incs, self.reads, self.updates = [], [], [], []
+        self.arguments = [self._file(a) if isinstance(a, Use) else a for a in arguments]
+
+    def _file(self, use: Use) -> _Slot:
+        signals = getattr(self, use.role)
+        signals.append(use.signal)
+        return _Slot(use.role, len(signals) - 1)
+
+    @property
+    def _descstr(self) -> str:
+        return self.kernel.__name__
+
+    def init_signals(self, signals: SignalDict) -> None:
+        """Start what the kernel writes on a cache line, for its vector loops."""
+        for signal in self.sets + self.updates:
+            if signal not in signals and not signal.is_view:
+                dict.__setitem__(signals, signal, aligned_copy(signal.initial_value))
+        super().init_signals(signals)
+
+    def make_step(
+        self, signals: SignalDict, dt: float, rng: np.random.RandomState
+    ) -> partial[None]:
+        values = (
+            signals[getattr(self, a.role)[a.position]] if isinstance(a, _Slot) else a
+            for a in self.arguments
+        )
+        return partial(self.kernel, *values)

@@ -1,0 +1,108 @@
+"""A Node's behaviour as a kernel."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import nengo
+import numpy as np
+from nengo.builder import Builder, Model, Signal
+from nengo.builder.operator import Copy
+from nengo.exceptions import BuildError, ValidationError
+
+from nengo_cerebellum.compiled.kernels import Array, Kernel
+from nengo_cerebellum.compiled.operator import (
+    KernelOperator,
+    Reads,
+    Sets,
+    Updates,
+)
+
+Shape = tuple[int, ...]
+
+
+class KernelProcess(nengo.Process):
+    """A process that runs inside the loop of the compiled simulator.
+
+    A subclass defines ``step`` as a static `kernel`, which is called as
+    ``step(x, out, *state, *constants)``. It reads the input ``x``, writes all of
+    ``out`` and may change the arrays of `initial_state`.
+    """
+
+    step: ClassVar[Kernel]
+
+    def __init__(self, size_in: int, size_out: int):
+        super().__init__(default_size_in=size_in, default_size_out=size_out)
+
+    def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
+        """The arrays that ``step`` changes, by name, as they start."""
+        return {}
+
+    def constants(self, dt: float) -> tuple[Any, ...]:
+        """The numbers, arrays and tuples of them that ``step`` only reads."""
+        return ()
+
+    def check_sizes(self, size_in: int, size_out: int) -> None:
+        """Refuse sizes that ``step``, which checks no index, was not written for."""
+        expected = (self.default_size_in, self.default_size_out)
+        if (size_in, size_out) != expected:
+            raise ValidationError(
+                f"Needs size_in={expected[0]} and size_out={expected[1]}, but got "
+                f"{size_in} and {size_out}. Leave the Node's sizes out.",
+                attr="size_in",
+                obj=self,
+            )
+
+    def make_state(
+        self, shape_in: Shape, shape_out: Shape, dt: float, dtype: Any = None
+    ) -> dict[str, Array]:
+        size_in = int(np.prod(shape_in))
+        self.check_sizes(size_in, int(np.prod(shape_out)))
+        return self.initial_state(size_in, dt)
+
+    def make_step(
+        self,
+        shape_in: Shape,
+        shape_out: Shape,
+        dt: float,
+        rng: np.random.RandomState,
+        state: dict[str, Array],
+    ) -> Callable[..., Array]:
+        """Serves ``run`` and ``apply``; simulators call ``step`` directly."""
+        out = np.zeros(shape_out)
+        rest = (*state.values(), *self.constants(dt))
+
+        def step(t: float, x: Any = ()) -> Array:
+            type(self).step(np.ravel(x).astype(float), out, *rest)
+            return out
+
+        return step
+
+
+@Builder.register(KernelProcess)
+def build_kernel_process(
+    model: Model,
+    process: KernelProcess,
+    sig_in: Signal | None = None,
+    sig_out: Signal | None = None,
+    mode: str = "set",
+) -> Signal:
+    """Add the process's operator, with its state in signals so that it resets."""
+    sig_in = Signal(shape=(0,)) if sig_in is None else sig_in
+    if sig_in.ndim != 1:
+        raise BuildError(f"{process} takes a vector, but got shape {sig_in.shape}.")
+    sig_out = Signal(shape=sig_in.shape) if sig_out is None else sig_out
+    state = process.make_state(sig_in.shape, sig_out.shape, model.dt)
+    result = Signal(shape=sig_out.shape) if mode == "inc" else sig_out
+    model.add_op(
+        KernelOperator(
+            type(process).step,
+            Reads(sig_in),
+            (Updates if mode == "update" else Sets)(result),
+            *(Updates(Signal(value, name=name)) for name, value in state.items()),
+            *process.constants(model.dt),
+            tag=type(process).__name__,
+        )
+    )
+    if mode == "inc":
+        model.add_op(Copy(result, sig_out, inc=True))
+    return sig_out

@@ -1,0 +1,129 @@
+"""Machine operations that Numba's loop vectoriser does not find by itself.
+
+They are plain LLVM, which lowers them to whatever the processor offers.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16  # float32 values in a cache line
+WORD = 64  # bits
+
+_FUSE = ("contract",)  # lets a product and a sum become one instruction
+_I32 = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _Lanes(types.Type):
+    """`LANES` float32 values that live in registers."""
+
+    def __init__(self) -> None:
+        super().__init__("lanes")
+
+
+lanes = _Lanes()
+register_model(_Lanes)(lambda dmm, kind: models.PrimitiveModel(dmm, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    """Pointer to an element of a contiguous array, counted as if it were flat."""
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+
+
+def _repeat(builder: Any, value: Any, count: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, count), None)
+    first = builder.insert_element(empty, value, _I32(0))
+    zeros = ir.Constant(ir.VectorType(_I32, count), None)
+    return builder.shuffle_vector(first, empty, zeros)
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """The `LANES` float32 values from ``array.flat[index]`` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = _address(context, builder, array, *args)
+        return builder.load(builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+
+    return (lanes(array, types.intp), emit) if array.dtype == types.float32 else None
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """Write ``values`` from ``array.flat[index]`` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = _address(context, builder, array, *args[:2])
+        builder.store(args[2], builder.bitcast(pointer, _VECTOR.as_pointer()), align=4)
+
+    signature = types.none(array, types.intp, lanes)
+    return (signature, emit) if array.dtype == types.float32 else None
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """``value`` in every lane."""
+    return lanes(types.float32), lambda _, builder, __, args: _repeat(
+        builder, args[0], LANES
+    )
+
+
+def _lanewise(operation: Any) -> Any:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return lanes(lanes, lanes), lambda _, ir_, __, args: operation(ir_, *args)
+
+    return apply
+
+
+def _define(symbol: Any, instruction: str) -> None:
+    apply = _lanewise(lambda ir_, a, b: getattr(ir_, instruction)(a, b, flags=_FUSE))
+
+    @overload(symbol)
+    def _(a, b):  # type: ignore[no-untyped-def]  # Numba compares the signatures
+        return (lambda a, b: apply(a, b)) if a == b == lanes else None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+least = _lanewise(lambda ir_, a, b: ir_.select(ir_.fcmp_ordered("<", a, b), a, b))
+most = _lanewise(lambda ir_, a, b: ir_.select(ir_.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def above(_: Any, a: Any, b: Any) -> Any:
+    """A word whose bit ``k`` is set where lane ``k`` of ``a`` exceeds that of ``b``."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(WORD))
+
+    return types.int64(lanes, lanes), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not 0."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(
+        args[0], cgutils.true_bit
+    )
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to fetch ``array.flat[index]`` into the cache, for writing."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        byte = cgutils.voidptr_t
+        pointer = builder.bitcast(_address(context, builder, array, *args), byte)
+        kind = ir.FunctionType(ir.VoidType(), [byte, _I32, _I32, _I32])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [pointer, _I32(1), _I32(3), _I32(1)])
+
+    return types.none(array, types.intp), emit

@@ -1,0 +1,1 @@
+"""Cells and fixed synapses whose cost follows the spikes, not the synapses."""

@@ -1,0 +1,119 @@
+"""Fixed synapses that are visited only when their presynaptic cell fires."""
+
+import math
+
+import nengo
+import numpy as np
+from nengo.builder import Builder, Model, Signal
+from nengo.builder.connection import BuiltConnection
+from nengo.dists import DistOrArrayParam, Distribution, get_samples
+from nengo.params import ShapeParam
+from nengo.transforms import Transform
+from numba import uint32
+
+from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, kernel
+from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.spiking.spike_lists import spike_list
+from nengo_cerebellum.validation import FiniteParam
+
+
+class EqualWeights(Transform):
+    """A transform of ``shape`` (post, pre) whose synapses all have one ``weight``."""
+
+    shape = ShapeParam("shape", length=2, low=1)
+    weight = FiniteParam("weight")
+
+    def __init__(self, shape: tuple[int, int], weight: float):
+        super().__init__()
+        self.shape = shape
+        self.weight = weight
+
+    def sample(self, rng: np.random.RandomState | None = None) -> Array:
+        return np.array(self.weight)
+
+    @property
+    def size_in(self) -> int:
+        return self.shape[1]
+
+    @property
+    def size_out(self) -> int:
+        return self.shape[0]
+
+
+@Builder.register(EqualWeights)
+def build_equal_weights(
+    model: Model, transform: EqualWeights, sig_in: Signal, **_: object
+) -> tuple[Signal, None]:
+    """On an ordinary connection from neurons: all to all, so a count of spikes."""
+    weighted = Signal(shape=transform.size_out, name=f"{transform}.weighted")
+    spikes = Reads(spike_list(model, sig_in))
+    model.add_op(KernelOperator(_count, spikes, Sets(weighted), transform.weight / model.dt))
+    return weighted, None
+
+
+@kernel
+def _count(spikes: Array, weighted: Array, per_spike: float) -> None:
+    for j in range(weighted.size):
+        weighted[j] = per_spike * spikes[0]
+
+
+class Projection(nengo.Connection):
+    """Synapses of one ``weight`` from the neurons of ``pre`` onto `Cells`.
+
+    Row ``j`` of ``sources`` holds the ``fan_in`` cells that ``post``'s cell ``j``
+    listens to. As in Nengo, a synapse's mean current is its weight times its rate.
+    """
+
+    sources = DistOrArrayParam("sources")
+    fan_in = nengo.params.IntParam("fan_in", low=1)
+
+    def __init__(
+        self,
+        pre: nengo.Ensemble,
+        post: nengo.Ensemble,
+        sources: Array | Distribution,
+        fan_in: int,
+        weight: float,
+    ):
+        super().__init__(
+            pre.neurons,
+            post.neurons,
+            synapse=post.tau_synapse,
+            transform=EqualWeights((post.n_neurons, pre.n_neurons), weight),
+            learning_rule_type=None,
+        )
+        self.sources = sources
+        self.fan_in = fan_in
+
+
+@Builder.register(Projection)
+def build_projection(model: Model, conn: Projection) -> None:
+    """Sort the synapses by presynaptic cell, and add them to the cells' current."""
+    n_post, n_pre = conn.transform.shape
+    rng = np.random.RandomState(model.seeds[conn])
+    sources = get_samples(conn.sources, n_post, conn.fan_in, rng=rng).astype(np.int32)
+    targets = np.argsort(sources, axis=None, kind="stable") // conn.fan_in
+    starts = np.cumsum(np.bincount(sources.ravel() + 1, minlength=n_pre + 1))
+    jump = conn.transform.weight * -math.expm1(-model.dt / conn.synapse.tau) / model.dt
+    model.add_op(
+        KernelOperator(
+            _scatter,
+            Reads(spike_list(model, model.sig[conn.pre_obj]["out"])),
+            Incs(model.sig[conn.post_obj]["current"]),
+            starts,
+            targets.astype(np.uint32),
+            jump,
+            tag=str(conn),
+        )
+    )
+    model.params[conn] = BuiltConnection(None, None, conn.transform.sample(), conn.transform)
+
+
+@kernel
+def _scatter(
+    spikes: Array, current: Array, starts: Array, targets: Array, jump: float
+) -> None:
+    for k in range(1, spikes[0] + 1):
+        cell = spikes[k]
+        for synapse in range(starts[cell], starts[cell + 1]):
+            current[targets[uint32(synapse)]] += np.float32(jump)

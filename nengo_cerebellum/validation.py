@@ -1,0 +1,53 @@
+"""Checks of users' arguments."""
+
+from typing import Any
+
+import numpy as np
+from nengo.exceptions import ValidationError
+from nengo.params import NumberParam, Parameter
+from numpy.typing import ArrayLike, NDArray
+
+
+class FiniteParam(NumberParam):
+    """A `nengo.params.NumberParam` that also refuses NaN and infinity."""
+
+    def coerce(self, instance: Any, num: Any) -> Any:
+        num = super().coerce(instance, num)
+        if num is not None and not np.isfinite(num):
+            raise ValidationError(f"Must be finite (got {num})", self.name, instance)
+        return num
+
+
+class InstanceParam(Parameter):
+    """An instance of ``kind``, or None."""
+
+    equatable = True
+
+    def __init__(self, name: str, kind: type):
+        super().__init__(name, optional=True)
+        self.kind = kind
+
+    def coerce(self, instance: Any, value: Any) -> Any:
+        self.check_type(instance, value, self.kind)
+        return super().coerce(instance, value)
+
+
+def finite_array(value: ArrayLike, shape: tuple[int, ...], name: str) -> NDArray[Any]:
+    """``value`` as finite floats, repeated along missing leading axes to ``shape``."""
+    try:
+        array = np.broadcast_to(np.asarray(value, dtype=float), shape).copy()
+    except (TypeError, ValueError):
+        raise ValidationError(
+            f"Must be numbers of shape {shape} (got {value!r})", name
+        ) from None
+    if not np.isfinite(array).all():
+        raise ValidationError(f"Must be finite (got {value!r})", name)
+    return array
+
+
+def positive_array(value: ArrayLike, shape: tuple[int, ...], name: str) -> NDArray[Any]:
+    """A `finite_array` that is above zero throughout."""
+    array = finite_array(value, shape, name)
+    if (array <= 0).any():
+        raise ValidationError(f"Must be above 0 (got {value!r})", name)
+    return array
