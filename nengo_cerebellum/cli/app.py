@@ -2,9 +2,12 @@
 
 import typer
 
+from nengo_cerebellum.cli.synergy import synergy
+
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
+app.command()(synergy)
 
 
 @app.callback()

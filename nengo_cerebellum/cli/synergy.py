@@ -1,0 +1,114 @@
+"""The ``synergy`` command."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from nengo_cerebellum.cli.common import (
+    Out,
+    Overwrite,
+    Seed,
+    clean_errors,
+    print_summary,
+    progress_bar,
+)
+
+_FILES, _SYNTHETIC = "With files", "Without files"
+
+
+def synergy(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE...]",
+            help="One subject's BVH, C3D, TRC, MOT, STO or CSV files. "
+            "Without any, synthetic catches are used.",
+            show_default=False,
+        ),
+    ] = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    seed: Seed = 0,
+    restarts: Annotated[
+        int,
+        typer.Option(min=1, max=10_000, help="Fits per network; the paper uses 100."),
+    ] = 10,
+    side: Annotated[
+        Literal["right", "left"] | None,
+        typer.Option(
+            help="By default the arm that moves more.", rich_help_panel=_FILES
+        ),
+    ] = None,
+    mappings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="PART=NAME",
+            help="The files' name for a part, such as elbow=M7. May be repeated.",
+            rich_help_panel=_FILES,
+        ),
+    ] = None,
+    rate: Annotated[
+        float | None,
+        typer.Option(
+            metavar="HZ", help="For files with no time column.", rich_help_panel=_FILES
+        ),
+    ] = None,
+    body: Annotated[
+        int | None,
+        typer.Option(
+            help="From 1 (1.55 m tall) to 9 (1.95 m); by default 5.",
+            rich_help_panel=_SYNTHETIC,
+        ),
+    ] = None,
+    start: Annotated[
+        Literal["low", "ready"] | None,
+        typer.Option(
+            help="The first posture; by default low.", rich_help_panel=_SYNTHETIC
+        ),
+    ] = None,
+) -> None:
+    """Find an arm's synergies, and train controllers that reach through them."""
+    with clean_errors():
+        from nengo_cerebellum import mocap
+        from nengo_cerebellum.reports.folder import (
+            choose_folder,
+            run_folder,
+            write_run_json,
+        )
+        from nengo_cerebellum.reports.synergy import summarise, write_results
+        from nengo_cerebellum.tasks.synergy_study import n_fits, run_study
+
+        if files and (body is not None or start):
+            raise ValueError(
+                "--body and --start choose synthetic catches. Give no file."
+            )
+        if not files and (side or mappings or rate is not None):
+            raise ValueError("--side, --map and --rate describe files. Give some.")
+        out = choose_folder(out, "synergy", overwrite)
+        if files:
+            names = dict(map(_mapping, mappings or []))
+            recordings = mocap.read_recordings(files, side=side, names=names, rate=rate)
+            movements = mocap.cut_movements(recordings)
+            source = {"files": files, "side": side, "map": names, "rate": rate}
+        else:
+            body, start = 5 if body is None else body, start or "low"
+            movements = mocap.synthetic_catches(body, start, seed)
+            source = {"files": [], "body": body, "start": start}
+        with progress_bar("Training", n_fits(restarts)) as advance:
+            study = run_study(movements, restarts=restarts, seed=seed, progress=advance)
+        summary = summarise(study)
+        with run_folder(out, overwrite) as folder:
+            write_results(folder, study, summary)
+            write_run_json(
+                folder, "synergy", {"seed": seed, "restarts": restarts, **source}
+            )
+    print_summary(summary, out)
+
+
+def _mapping(text: str) -> tuple[str, str]:
+    part, _, name = text.partition("=")
+    if not name:
+        raise ValueError(f"--map takes PART=NAME, such as elbow=M7; got {text!r}.")
+    return part.strip().lower(), name.strip()

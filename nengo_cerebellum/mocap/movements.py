@@ -1,0 +1,121 @@
+"""One subject's reaches, as postures of the chain."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import PchipInterpolator, make_interp_spline
+
+from nengo_cerebellum.arms.chain import N_JOINTS, Chain
+from nengo_cerebellum.files import FileError
+from nengo_cerebellum.mocap.fitting import fit_postures
+from nengo_cerebellum.mocap.reaches import SHORTEST_REACH, find_reaches
+from nengo_cerebellum.mocap.recording import Recording
+
+REACH_STEPS = 25
+MAX_MOVEMENTS = 400
+_SHORTEST_SEGMENT = 0.001  # m; some skeletons have no collarbone
+_SIDE_NOTES = {"right": "Right arm.", "left": "Left arm, mirrored into a right one."}
+
+
+@dataclass(frozen=True)
+class Movements:
+    """Reaches of 25 steps each, from start to target, in the trunk's frame."""
+
+    chain: Chain
+    names: tuple[str, ...]
+    postures: np.ndarray  # (movements, 25, 10), rad
+    hand: np.ndarray  # (movements, 25, 3), m, as recorded
+    durations: np.ndarray  # (movements,), s
+    held_out: np.ndarray  # (movements,), True for those that only test
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        n = len(self.names)
+        shapes = {"postures": (n, REACH_STEPS, N_JOINTS), "hand": (n, REACH_STEPS, 3)}
+        for name, shape in (shapes | {"durations": (n,), "held_out": (n,)}).items():
+            array = getattr(self, name)
+            if np.shape(array) != shape or not np.isfinite(array).all():
+                raise ValueError(
+                    f"{name} must be finite, of shape {shape}; got {np.shape(array)}."
+                )
+        if self.held_out.dtype != bool or self.held_out.all():
+            raise ValueError(
+                "held_out must be boolean, and leave a movement to train on."
+            )
+
+    @property
+    def fit_error(self) -> float:
+        """The RMS distance of the chain's hand from the recorded one, in metres."""
+        misfit = self.chain.position(self.postures) - self.hand
+        return float(np.sqrt(np.mean(np.sum(misfit**2, axis=-1))))
+
+
+def cut_movements(
+    recordings: Sequence[Recording],
+    cuts: Sequence[Iterable[tuple[float, float]]] | None = None,
+) -> Movements:
+    """Fit one chain to all recordings, and cut out their reaches.
+
+    ``cuts`` lists (start, end) in seconds for each recording; by default they come
+    from `find_reaches`. In the order of their names, every second reach is held out.
+    """
+    notes = [_SIDE_NOTES[recording.side] for recording in recordings]
+    notes += [note for recording in recordings for note in recording.notes]
+    reaches = []
+    for recording, spans in zip(
+        recordings, cuts or map(find_reaches, recordings), strict=True
+    ):
+        spans = list(spans)
+        if not spans:
+            notes.append(f"No reach was found in {recording.name}.")
+        for number, span in enumerate(spans, 1):
+            name = recording.name + (f" #{number}" if len(spans) > 1 else "")
+            reaches.append((name, recording, span))
+    if not reaches:
+        raise FileError(
+            f"No reach was found: the hand must move {SHORTEST_REACH * 100:.0f} cm or "
+            "more from its first position, as seen from the trunk, with no long gap."
+        )
+    if len(reaches) > MAX_MOVEMENTS:
+        raise FileError(
+            f"Found {len(reaches)} reaches, and the limit is {MAX_MOVEMENTS}. "
+            "Give fewer or shorter files."
+        )
+
+    lengths = np.array([recording.lengths for recording in recordings])
+    chain = Chain(*np.median(lengths, axis=0).clip(min=_SHORTEST_SEGMENT).tolist())
+    if np.ptp(lengths[:, 1:3].sum(axis=1)) > 0.1 * (chain.upper_arm + chain.forearm):
+        notes.append("The arms differ in length by over 10 %. Is this one subject?")
+    samples = [_resample(recording, *span) for _, recording, span in reaches]
+    names = tuple(name for name, _, _ in reaches)
+    return Movements(
+        chain,
+        names,
+        postures=np.array([fit_postures(chain, *sample) for sample in samples]),
+        hand=np.array([points[:, -1] for points, _ in samples]),
+        durations=np.array([end - start for _, _, (start, end) in reaches]),
+        held_out=np.argsort(np.argsort(names, kind="stable")) % 2 == 1,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _resample(
+    recording: Recording, start: float, end: float
+) -> tuple[np.ndarray, np.ndarray]:
+    time = recording.time
+    if not time[0] <= start < end <= time[-1]:
+        raise ValueError(
+            f"Cannot cut {start} to {end} s from {recording.name}, which runs from "
+            f"{time[0]:g} to {time[-1]:g} s."
+        )
+    span = slice(
+        np.searchsorted(time, start, "right") - 1, np.searchsorted(time, end) + 1
+    )
+    if np.isnan(recording.points[span]).any():
+        raise ValueError(f"{recording.name} has a gap between {start} and {end} s.")
+    steps = np.linspace(start, end, REACH_STEPS)
+    fronts = make_interp_spline(
+        time[span], recording.fronts[span], 1, check_finite=False
+    )
+    return PchipInterpolator(time[span], recording.points[span])(steps), fronts(steps)

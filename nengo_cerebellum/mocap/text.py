@@ -1,0 +1,91 @@
+"""Split a text file into header rows and a block of numbers."""
+
+import csv
+import itertools
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+_MAX_HEADER_LINES = 500
+
+Row = list[str]
+
+
+def read_lines(path: Path) -> list[str]:
+    """The file's lines. Only names can hold other than ASCII, so none is fatal."""
+    return path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+
+
+def split_table(lines: list[str]) -> tuple[list[Row], list[tuple[int, str]], str]:
+    """The header's rows, the numbered lines from the first numbers on, the delimiter."""
+    filled = [(n, line) for n, line in enumerate(lines, 1) if line.strip(' \t,;"')]
+    top = [line for _, line in filled[:_MAX_HEADER_LINES]]
+    # A comma comes after the others, since beside them it is a decimal mark.
+    for delimiter in "\t;|, ":
+        rows = [cells(line, delimiter) for line in top]
+        numeric = [_is_numeric(row) for row in rows]
+        for first, pair in enumerate(itertools.pairwise(numeric)):
+            if all(pair):
+                return rows[:first], filled[first:], delimiter
+    raise ValueError("it holds no table of numbers with at least two rows.")
+
+
+def cells(line: str, delimiter: str) -> Row:
+    """One line's cells, without quotes or padding."""
+    if delimiter == " ":
+        return line.split()
+    if '"' in line:
+        try:
+            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise ValueError(f"it is not a table ({error}).") from None
+        return [cell.strip() for cell in row]
+    return [cell.strip() for cell in line.split(delimiter)]
+
+
+def numbers(
+    lines: list[tuple[int, str]], delimiter: str, columns: list[int], width: int
+) -> np.ndarray:
+    """These columns of rows that have ``width`` cells, with NaN for empty ones."""
+    end = len(lines)
+    while end and re.match(r'[\s"]*[^\W\d]|#', lines[end - 1][1]):  # notes underneath
+        if _is_numeric(cells(lines[end - 1][1], delimiter)):
+            break
+        end -= 1
+    values = np.empty((end, len(columns)))
+    for i, (number, line) in enumerate(lines[:end]):
+        row = cells(line, delimiter)
+        if len(row) < width or any(row[width:]):
+            cause = "is cut off" if len(row) < width else "has columns without names"
+            raise ValueError(
+                f"line {number} has {len(row)} values where {width} are expected, so "
+                f"the file {cause}. Export it again, or mend that line."
+            )
+        try:
+            values[i] = [row[column] for column in columns]
+        except ValueError:
+            values[i] = [_number(row[column], number) for column in columns]
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def _is_numeric(row: Row) -> bool:
+    found = sum(bool(_NUMBER.fullmatch(cell)) for cell in row)
+    words = sum(cell.lower() not in _MISSING | {"nan"} for cell in row) - found
+    return found >= 2 and found > words
+
+
+def _number(cell: str, line: int) -> float:
+    if cell.lower() in _MISSING:
+        return math.nan
+    try:
+        return float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        raise ValueError(
+            f"line {line} has {cell[:30]!r} where a number is expected. Write plain "
+            "numbers with no thousands separator, and leave missing ones empty."
+        ) from None

@@ -1,0 +1,34 @@
+"""The paper's trial: rest for 5 steps, reach for 25, hold for 10 or more."""
+
+import numpy as np
+
+from nengo_cerebellum.mocap.movements import REACH_STEPS
+from nengo_cerebellum.mocap.synthetic import minimum_jerk
+
+REST_STEPS, HOLD_STEPS = 5, 10
+TRIAL_STEPS = REST_STEPS + REACH_STEPS + HOLD_STEPS
+LONG_TRIAL_STEPS = 110
+
+
+def trial_paths(reaches: np.ndarray) -> np.ndarray:
+    """Paths (movements, 25, 3) with the rest before them and the hold after."""
+    return np.pad(reaches, [(0, 0), (REST_STEPS, HOLD_STEPS), (0, 0)], mode="edge")
+
+
+def trial_targets(start: np.ndarray, target: np.ndarray, steps: int) -> np.ndarray:
+    """What a controller is shown at each step: the start, then the target."""
+    resting = np.arange(steps)[:, None] < REST_STEPS
+    return np.where(resting, start[..., None, :], target[..., None, :])
+
+
+def straight_paths(reaches: np.ndarray) -> np.ndarray:
+    """The trials of a hand that moves in a straight line with minimum jerk."""
+    progress = minimum_jerk(np.linspace(0, 1, REACH_STEPS))[:, None]
+    start, end = reaches[:, :1], reaches[:, -1:]
+    return trial_paths(start + progress * (end - start))
+
+
+def path_error(paths: np.ndarray, recorded: np.ndarray) -> float:
+    """The RMS distance in metres over the recorded steps; NaN with no movements."""
+    squares = np.sum((paths[:, : recorded.shape[1]] - recorded) ** 2, axis=-1)
+    return float(np.sqrt(squares.mean())) if squares.size else np.nan

@@ -1,0 +1,72 @@
+"""Train a controller on a subject's movements."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from nengo_cerebellum.mocap.movements import REACH_STEPS, Movements
+from nengo_cerebellum.synergies.controller import MAX_HIDDEN, Controller, check_count
+from nengo_cerebellum.synergies.marquardt import minimise
+from nengo_cerebellum.synergies.paper import Elman, FeedForward
+from nengo_cerebellum.synergies.protocol import trial_paths
+from nengo_cerebellum.synergies.stable import Stable
+from nengo_cerebellum.synergies.working_range import WorkingRange, find_working_range
+
+KINDS: dict[str, type[Controller]] = {c.kind: c for c in (FeedForward, Elman, Stable)}
+MAX_RESTARTS = 10_000
+ITERATIONS = 300
+_TICK = 0.005  # s; step durations are multiples, so that the usual dt divides them
+
+
+def train_controller(
+    movements: Movements,
+    kind: str = "stable",
+    *,
+    n_hidden: int = 5,
+    restarts: int = 3,
+    seed: int = 0,
+    working_range: WorkingRange | None = None,
+    n_jobs: int = 1,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Controller:
+    """Fit a controller by Levenberg-Marquardt to the movements that are not held out.
+
+    Parameters
+    ----------
+    kind
+        "stable", or the paper's "feedforward" or "elman".
+    restarts
+        Fits from different random weights; the best on the training movements is
+        kept. The paper uses 100, and `Stable` needs few.
+    working_range
+        By default that of `find_working_range`.
+    n_jobs
+        Processes to share the restarts, or -1 for one per core. The result is the same.
+    progress
+        Called with 1 after each restart.
+    """
+    if kind not in KINDS:
+        raise ValueError(f"The kind is {kind!r}; give one of {', '.join(KINDS)}.")
+    check_count("n_hidden", n_hidden, MAX_HIDDEN)
+    check_count("restarts", restarts, MAX_RESTARTS)
+    training = ~movements.held_out
+    step = movements.durations[training].mean() / (REACH_STEPS - 1)
+    blank = KINDS[kind](
+        working_range or find_working_range(movements),
+        n_hidden,
+        np.zeros(KINDS[kind].n_weights(n_hidden)),
+        step_duration=round(_TICK * max(round(step / _TICK), 2), 3),
+    )
+    objective = blank.objective(trial_paths(movements.hand[training]))
+    fits = Parallel(n_jobs, return_as="generator")(
+        delayed(minimise)(objective, blank.random_weights(n_hidden, rng), ITERATIONS)
+        for rng in np.random.default_rng(seed).spawn(restarts)
+    )
+    best, least = blank.weights, np.inf
+    for weights, cost in fits:
+        if cost < least:
+            best, least = weights, cost
+        progress(1)
+    return replace(blank, weights=best)

@@ -1,0 +1,113 @@
+"""The closed loop of controller, score integrator, synergy network and arm."""
+
+import nengo
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nengo_cerebellum.arms.chain import Chain
+from nengo_cerebellum.arms.chain_process import ChainProcess
+from nengo_cerebellum.synergies import (
+    Controller,
+    ControllerNetwork,
+    ScoreIntegrator,
+    SynergyNetwork,
+)
+from nengo_cerebellum.synergies.controller import MAX_STEPS, check_count
+from nengo_cerebellum.synergies.protocol import LONG_TRIAL_STEPS, trial_targets
+from nengo_cerebellum.synergies.working_range import as_positions
+from nengo_cerebellum.validation import finite_array
+
+MAX_NEURONS = 5000
+
+
+class SynergyArm(nengo.Network):
+    """A 10-DoF arm whose ``hand`` goes to the position given to ``target``.
+
+    Parameters
+    ----------
+    controller
+        From `train_controller` or `load_controller`.
+    start
+        Where the hand starts, in metres; by default at the mean posture.
+    spiking
+        LIF neurons instead of the paper's rate neurons.
+    n_neurons
+        LIF neurons for each hidden unit, score and joint.
+    chain
+        The arm that is moved, if not the one that the controller was trained on.
+
+    Attributes
+    ----------
+    controller, integrator, synergies : nengo.Network
+        What is connected to ``controller.hand`` shifts the hand that is seen, and
+        what is connected to ``synergies.input`` adds to the scores.
+    arm : nengo.Node
+        x, y and z of shoulder, elbow, wrist and hand.
+    """
+
+    def __init__(
+        self,
+        controller: Controller,
+        start: ArrayLike | None = None,
+        *,
+        spiking: bool = False,
+        n_neurons: int = 1000,
+        chain: Chain | None = None,
+        label: str = "synergy arm",
+        seed: int | None = None,
+    ):
+        check_count("n_neurons", n_neurons, MAX_NEURONS)
+        region = controller.working_range
+        first = (
+            np.zeros(3)
+            if start is None
+            else region.scores(finite_array(start, (3,), "start"))
+        )
+        neurons = n_neurons if spiking else None
+        super().__init__(label=label, seed=seed)
+        with self:
+            self.target = nengo.Node(size_in=3, label="target")
+            self.controller = ControllerNetwork(controller, neurons)
+            self.integrator = ScoreIntegrator(region, first, neurons)
+            self.synergies = SynergyNetwork(region, first, neurons)
+            self.arm = nengo.Node(
+                ChainProcess(chain or region.synergies.chain), label="arm"
+            )
+            self.hand = nengo.Node(size_in=3, label="hand")
+            for pre, post in [
+                (self.target, self.controller.target),
+                (self.controller.output, self.integrator.input),
+                (self.integrator.output, self.synergies.input),
+                (self.synergies.output, self.arm),
+                (self.arm[-3:], self.hand),
+                (self.hand, self.controller.hand),
+            ]:
+                nengo.Connection(pre, post, synapse=None)
+
+
+def simulate_reach(
+    controller: Controller,
+    start: ArrayLike,
+    target: ArrayLike,
+    steps: int = LONG_TRIAL_STEPS,
+    *,
+    spiking: bool = False,
+    seed: int = 0,
+    dt: float = 0.001,
+    simulator: type = nengo.Simulator,
+) -> np.ndarray:
+    """One `Controller.reach`, run in Nengo: the hand (steps, 3) after each step."""
+    check_count("steps", steps, MAX_STEPS)
+    target = as_positions(finite_array(target, (3,), "target"))
+    with nengo.Network(seed=seed) as model:
+        arm = SynergyArm(controller, start, spiking=spiking)
+        targets = trial_targets(as_positions(start), target, steps)
+        shown = nengo.Node(
+            nengo.processes.PresentInput(targets, controller.step_duration)
+        )
+        nengo.Connection(shown, arm.target, synapse=None)
+        hand = nengo.Probe(arm.hand)
+    with simulator(model, dt=dt, progress_bar=False) as sim:
+        period = round(controller.step_duration / dt)
+        sim.run_steps(steps * period + 1)
+    return sim.data[hand][period::period]
