@@ -7,7 +7,7 @@ from nengo_cerebellum.compiled import KernelProcess, kernel
 
 
 class ChainProcess(KernelProcess):
-    """From a posture to x, y and z of shoulder, elbow, wrist and hand, in that order."""
+    """From a posture to x, y and z of shoulder, elbow, wrist and hand."""
 
     def __init__(self, chain: Chain):
         super().__init__(size_in=N_JOINTS, size_out=12)

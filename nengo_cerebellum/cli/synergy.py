@@ -87,6 +87,7 @@ def synergy(
         if not files and (side or mappings or rate is not None):
             raise ValueError("--side, --map and --rate describe files. Give some.")
         out = choose_folder(out, "synergy", overwrite)
+        source: dict[str, object]
         if files:
             names = dict(map(_mapping, mappings or []))
             recordings = mocap.read_recordings(files, side=side, names=names, rate=rate)

@@ -32,6 +32,7 @@ def arm_from_angles(
 ) -> Recording:
     """The arm on this side, by the first convention whose angles the table has."""
     columns = [name for name in table.columns if not _NO_ANGLE.search(name)]
+    columns = [name for name in columns if np.isfinite(table.columns[name]).any()]
     if not columns:
         raise MissingPartError(
             "it lacks joint angles: it holds only moments, forces or speeds. Give "

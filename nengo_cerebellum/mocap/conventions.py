@@ -15,7 +15,7 @@ Turns = list[tuple[str | float, np.ndarray]]
 
 
 class Convention(NamedTuple):
-    """One model's angles. Those outside ``required`` are zero where a file lacks them."""
+    """One model's angles. Those not ``required`` are zero if a file lacks them."""
 
     name: str
     aliases: dict[str, str]  # of each part
@@ -92,7 +92,8 @@ CONVENTIONS = (
     Convention(
         "the MoBL-ARMS model",
         _own_names(
-            "sternoclavicular_r2 sternoclavicular_r3 elv_angle shoulder_elv shoulder_rot"
+            "sternoclavicular_r2 sternoclavicular_r3 "
+            "elv_angle shoulder_elv shoulder_rot"
         ),
         ("elv_angle", "shoulder_elv"),
         [("sternoclavicular_r2", Y), ("sternoclavicular_r3", -X)],
@@ -117,7 +118,7 @@ CONVENTIONS = (
             "shoulder_flexion": "shoulderflexion shoulderflex",
             "shoulder_abduction": "shoulderabduction shoulderabd",
             "shoulder_adduction": "shoulderadduction shoulderadd",
-            "shoulder_rotation": "shoulderinternalrotation shoulderrotation shoulderrot",
+            "shoulder_rotation": "shoulderinternalrotation shoulderrotation",
         },
         ("shoulder_flexion",),
         [],

@@ -43,7 +43,11 @@ def arm_from_markers(
 ) -> Recording:
     """The arm on this side, in the file's unit of length."""
     seen = {name: _hide_zeros(p) for name, p in markers.positions.items()}
-    rare = [name for name, p in seen.items() if np.isfinite(p).mean() < _LEAST_SEEN]
+    rare = [
+        name
+        for name, p in seen.items()
+        if np.isfinite(p.sum(axis=1)).mean() < _LEAST_SEEN
+    ]
     usable = [name for name in seen if name not in rare]
     listed = usable + [f"{name} (mostly hidden)" for name in rare]
     names = assign(usable, ARM, side, chosen) | assign(usable, TRUNK, None, chosen)
@@ -120,7 +124,9 @@ def _thorax_axes(parts: Parts, side: str) -> np.ndarray:
 
 def _still_axes(upper_arm: np.ndarray, reach: np.ndarray, side: str) -> np.ndarray:
     """Up is the file's y or z, against the upper arm; forward is where the hand is."""
-    hang = np.nanmean(unit(upper_arm), axis=0)
+    along = np.nan_to_num(unit(upper_arm))
+    first_seen = along[along.any(axis=1).argmax()]  # most recordings start at rest
+    hang = first_seen + along.mean(axis=0) / 2
     vertical = 1 + np.abs(hang[1:]).argmax()
     up = -np.copysign(np.eye(3)[vertical], hang[vertical])
     return trunk_axes(np.nanmean(reach, axis=0), up, side)

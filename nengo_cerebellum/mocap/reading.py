@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from nengo_cerebellum.files import FileError, PathLike
 from nengo_cerebellum.mocap import angles, markers, skeletons
 from nengo_cerebellum.mocap.bvh import read_bvh
 from nengo_cerebellum.mocap.c3d import read_c3d
-from nengo_cerebellum.mocap.captures import Angles, Points, Pose
+from nengo_cerebellum.mocap.captures import Angles, Capture, Points, Pose
 from nengo_cerebellum.mocap.conventions import CONVENTIONS, FOREARM_ALIASES
 from nengo_cerebellum.mocap.names import SIDES, MissingPartError
 from nengo_cerebellum.mocap.recording import Recording
@@ -23,7 +23,7 @@ MAX_BYTES = 100_000_000
 USUAL_RATE = 100.0  # Hz, for files with no clock
 _RATES = (1, 10_000)  # Hz
 
-_READERS = {".bvh": read_bvh, ".c3d": read_c3d}
+_READERS: dict[str, Callable[[Path], Capture]] = {".bvh": read_bvh, ".c3d": read_c3d}
 _READERS |= dict.fromkeys([".trc", ".mot", ".sto", ".csv", ".tsv", ".txt"], read_table)
 _PARTS = {*markers.ARM, *markers.TRUNK, *skeletons.ARM, *skeletons.TRUNK}
 _PARTS |= {*angles.OWN_NAMES, *FOREARM_ALIASES}
@@ -98,8 +98,8 @@ def _captures(paths: list[Path]) -> Iterator[tuple[Path, Points | Angles]]:
                 raise ValueError(f"its name must end in one of {', '.join(_READERS)}.")
             if (size := path.stat().st_size) > MAX_BYTES:
                 raise ValueError(
-                    f"it has {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f} "
-                    "MB. Export a shorter stretch, or fewer markers."
+                    f"it has {size / 1e6:,.0f} MB, and the limit is "
+                    f"{MAX_BYTES / 1e6:.0f} MB. Export a shorter stretch."
                 )
             capture = _READERS[path.suffix.lower()](path)
         if isinstance(capture, Pose):
@@ -168,8 +168,15 @@ def _clock(
         guess = f"No time column: taken as {USUAL_RATE:.0f} Hz (see --rate)."
         return frames / (rate or USUAL_RATE), [] if rate else [guess]
     steps = np.diff(capture.time)
-    if not len(steps) or not (steps > 0).all():
-        raise ValueError("its time must rise from each row to the next.")
+    if not len(steps):
+        raise ValueError("it has only one frame.")
+    if not (steps > 0).all():
+        frame = np.argmin(steps > 0)
+        raise ValueError(
+            f"its time must rise, but goes from {capture.time[frame]:g} to "
+            f"{capture.time[frame + 1]:g} at frame {frame + 2}. Mend that row, or give "
+            "each trial a file of its own."
+        )
     if not _RATES[0] < 1 / np.median(steps) <= _RATES[1]:
         raise ValueError(
             f"its frames are {np.median(steps):g} s apart. Give time in seconds, or "

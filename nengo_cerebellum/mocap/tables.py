@@ -1,6 +1,8 @@
 """Read TRC, MOT, STO and CSV files: tables of markers, angles or one segment's pose."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ _UNITS = {*LENGTH_UNITS, *ANGLE_UNITS, "s", "sec", "seconds", "ms"}
 _WITH_UNIT = re.compile(r"(.*?)(?:\s*[(\[](.*)[)\]]|[_ ](\w+))")
 _AXIS = re.compile(r"(?:(.*?)[\s_.:]*(?:pos(?:ition)?[\s_.:]*)?)([xyz])\d*", re.I)
 _QUATERNION = re.compile(r"q(?:uat)?_?[0-4wxyz]", re.I)
+_WORD = re.compile(r"(?!nan?$|n/a$|null$|none$)[^\W\d].*", re.I)
 _TIME = {"time", "t", "timestamp", "seconds"}
 
 
@@ -36,7 +39,7 @@ def read_table(path: Path) -> Capture:
     if len(quaternion) == 4 and "" in triples:
         time, values = read(triples[""] + quaternion)
         return Pose(time, values[:, :3], values[:, 3:], units[triples[""][0]])
-    if 6 * len(triples) >= len(names):
+    if triples and 6 * len(triples) >= len(names):
         columns = [column for triple in triples.values() for column in triple]
         time, values = read(columns)
         stated = {units[column] for column in columns} & set(LENGTH_UNITS)
@@ -59,33 +62,34 @@ def read_table(path: Path) -> Capture:
     )
 
 
-_WORD = re.compile(r"(?!nan?$|n/a$|null$|none$)[^\W\d].*", re.I)
-
-
 def _columns(header: list[Row]) -> tuple[Row, Row]:
     """Each column's name and unit, from up to three rows: names, axes and units."""
     rows = [row for row in header if sum(map(bool, row)) > 1]
     unit_row: Row = []
-    if rows and sum(cell.lower() in _UNITS for cell in rows[-1]) > 1:
-        unit_row = rows.pop()
+    if (
+        rows
+        and sum(cell.strip("()[]").lower() in _UNITS | {"-"} for cell in rows[-1]) > 1
+    ):
+        unit_row = [cell.strip("()[]") for cell in rows.pop()]
     if not rows:
         raise ValueError("its columns have no names. Add a row of names above them.")
     names = rows[-1]
     axes = [i for i, name in enumerate(names) if re.fullmatch(r"[xyzXYZ]\d*", name)]
-    if len(axes) > 3 and len(rows) > 1:  # each marker is named above its first axis
+    if len(axes) > 3 and len(rows) > 1:  # each marker is named above its three axes
         above = rows[-2] + [""] * len(names)
         names = [name or above[i] for i, name in enumerate(names)]
-        for i in axes:
-            above[i] = above[i] or above[i - 1]
-            names[i] = f"{above[i]}_{names[i][0]}"
-    while not names[-1]:
+        for first in axes[::3]:
+            marker = max(above[first : first + 3])
+            for i in range(first, min(first + 3, len(names))):
+                names[i] = marker and f"{marker}_{names[i][:1]}"
+    while names and not names[-1]:
         names = names[:-1]
     units = [cell.lower() for cell in unit_row] + [""] * len(names)
     for i, name in enumerate(names):
         match = _WITH_UNIT.fullmatch(name)
         if match and (unit := (match[2] or match[3] or "").lower()) in _UNITS:
             names[i], units[i] = match[1], unit
-    repeated = sorted({name for name in names if name and names.count(name) > 1})
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
     if repeated:
         raise ValueError(f"two columns are named {repeated[0]!r}. Rename one.")
     return names, units
@@ -105,7 +109,7 @@ def _triples(names: Row) -> dict[str, list[int]]:
 
 
 def _trc_unit(header: list[Row]) -> str:
-    for keys, values in zip(header, header[1:], strict=False):
+    for keys, values in pairwise(header):
         for key, value in zip(keys, values, strict=False):
             if key.lower() == "units":
                 return value.lower()
@@ -113,7 +117,7 @@ def _trc_unit(header: list[Row]) -> str:
 
 
 def _vicon_rate(header: list[Row]) -> float | None:
-    for title, below in zip(header, header[1:], strict=False):
+    for title, below in pairwise(header):
         if title[0].lower() == "trajectories":
             return float(below[0].replace(",", "."))
     return None

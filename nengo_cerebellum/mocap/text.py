@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\xa0\u202f]*(e[-+]?\d+)?", re.IGNORECASE)
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _MAX_HEADER_LINES = 500
 
@@ -21,7 +21,7 @@ def read_lines(path: Path) -> list[str]:
 
 
 def split_table(lines: list[str]) -> tuple[list[Row], list[tuple[int, str]], str]:
-    """The header's rows, the numbered lines from the first numbers on, the delimiter."""
+    """The header's rows, the numbered lines below them, and the delimiter."""
     filled = [(n, line) for n, line in enumerate(lines, 1) if line.strip(' \t,;"')]
     top = [line for _, line in filled[:_MAX_HEADER_LINES]]
     # A comma comes after the others, since beside them it is a decimal mark.
@@ -52,7 +52,9 @@ def numbers(
 ) -> np.ndarray:
     """These columns of rows that have ``width`` cells, with NaN for empty ones."""
     end = len(lines)
-    while end and re.match(r'[\s"]*[^\W\d]|#', lines[end - 1][1]):  # notes underneath
+    while end and re.match(
+        r'[\s"]*[^\W\d]|[#`]', lines[end - 1][1]
+    ):  # notes underneath
         if _is_numeric(cells(lines[end - 1][1], delimiter)):
             break
         end -= 1

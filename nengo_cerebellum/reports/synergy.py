@@ -20,20 +20,21 @@ def summarise(study: SynergyStudy) -> dict[str, str]:
     synergies, n_test = region.synergies, movements.held_out.sum()
     lengths = ", ".join(f"{1000 * length:.0f}" for length in synergies.chain.lengths)
     variance = "variance, weighted by leverage" if synergies.weighted else "variance"
+    explained = synergies.explained[:3].sum()
     one_to_one = region.returns(region.sample(_CHECKS, _CHECK_SEED)).sum()
     summary = {
         "Movements": f"{len(movements.names)}, of which {n_test} held out",
         "Chain": f"segments of {lengths} mm; follows the recorded hand within "
         f"{1000 * movements.fit_error:.1f} mm RMS",
-        "Synergies": f"three explain {synergies.explained[:3].sum():.0%} of the {variance}",
+        "Synergies": f"three explain {explained:.0%} of the {variance}",
         "Working range": f"one-to-one at {one_to_one:,} of {_CHECKS:,} random points; "
         f"holds {region.contains(movements.hand).mean():.0%} of the recorded paths",
     }
     for kind, name in NAMES.items():
         error = 1000 * study.errors.loc[kind, SHOWN_SIZE]
         summary[name] = f"path error {error.training:.1f} mm in training" + (
-            f", {error.held_out:.1f} held out; {error.end:.1f} mm from held-out targets "
-            f"at step 40, {error.hold:.1f} at step 110"
+            f", {error.held_out:.1f} held out; {error.end:.1f} mm from held-out "
+            f"targets at step 40, {error.hold:.1f} at step 110"
             if n_test
             else f"; {error.training_hold:.1f} mm from the target at step 110"
         )
@@ -50,7 +51,7 @@ def summarise(study: SynergyStudy) -> dict[str, str]:
     if (beyond := ~region.contains(targets)).any():
         gap = np.linalg.norm(region.nearest(targets) - targets, axis=1).max()
         notes.append(
-            f"Out of the working range, by up to {1000 * gap:.0f} mm, is the target of: "
+            f"Targets up to {1000 * gap:.0f} mm out of the working range: "
             f"{', '.join(np.array(movements.names)[beyond])}. The stable controller "
             "goes to the nearest point in it."
         )

@@ -20,7 +20,7 @@ _MOVEMENTS, _STEPS, _FRAME_MS = 4, range(3, 60, 2), 70
 
 
 def write_animation(study: SynergyStudy, path: Path) -> Path:
-    """A GIF of the three controllers on a few movements, held-out ones if there are any."""
+    """A GIF of the three controllers on a few movements, held out if any are."""
     test = study.movements.held_out
     pool = np.flatnonzero(test if test.any() else ~test)
     shown = np.unique(pool[np.linspace(0, len(pool) - 1, _MOVEMENTS).astype(int)])

@@ -44,7 +44,7 @@ def loadings_figure(synergies: Synergies) -> Figure:
 def mapping_figure(region: WorkingRange) -> Figure:
     """A grid of scores within the working range, and where it puts the hand."""
     low, high = region.corners.min(axis=0), region.corners.max(axis=0)
-    coarse, fine = np.linspace(0, 1, 9), np.linspace(0, 1, 49)
+    coarse, fine = np.linspace(0, 1, 9)[1:-1], np.linspace(0, 1, 49)
     rods = np.stack(np.meshgrid(coarse, coarse, fine, indexing="ij"), axis=-1)
     shares = np.concatenate([np.roll(rods, turn, axis=-1) for turn in range(3)])
     shares = np.stack([shares[:, :, :-1], shares[:, :, 1:]], axis=-2).reshape(-1, 2, 3)

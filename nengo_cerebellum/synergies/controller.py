@@ -47,8 +47,8 @@ class Controller(ABC):
     ) -> np.ndarray:
         """The hand's path (..., steps, 3) when the target appears after five steps."""
         check_count("steps", steps, MAX_STEPS)
-        ends = np.broadcast_arrays(as_positions(start), as_positions(target))
-        return self.follow(ends[0], trial_targets(*ends, steps))
+        first, last = np.broadcast_arrays(as_positions(start), as_positions(target))
+        return self.follow(first, trial_targets(first, last, steps))
 
     def follow(self, start: ArrayLike, targets: ArrayLike) -> np.ndarray:
         """The hand after each step, given a target for each: (..., steps, 3)."""

@@ -10,6 +10,7 @@ from nengo_cerebellum.synergies.pca import Body, place
 Atlas = tuple[Body, np.ndarray, np.ndarray, np.ndarray]
 
 _CLOSE = 1e-10  # m
+_TABLE_SPACING = 0.1  # m, at most, between neighbouring hand positions
 _BARRIERS = (1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11)  # m²
 
 
@@ -51,15 +52,18 @@ def outermost(faces: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
 def nearest_scores(atlas: Atlas, target: np.ndarray) -> np.ndarray:
     """The scores in the range that bring the hand nearest to ``target``."""
     body, faces, table_scores, table_hands = atlas
-    nearest, least = 0, np.inf
+    # The table's nearest entry in each octant of score space.
+    rows, distances = np.zeros(8, np.int64), np.full(8, np.inf)
     for row in range(len(table_hands)):
-        distance = 0.0
+        octant, distance = 0, 0.0
         for axis in range(3):
+            octant = 2 * octant + int(table_scores[row, axis] > 0)
             distance += (table_hands[row, axis] - target[axis]) ** 2
-        if distance < least:
-            nearest, least = row, distance
+        if distance < distances[octant]:
+            rows[octant], distances[octant] = row, distance
+    nearest = np.argmin(distances)
 
-    scores = table_scores[nearest].copy()
+    scores = table_scores[rows[nearest]].copy()
     for _ in range(12):  # Newton's method suffices for a target in the range
         hand, jacobian = place(body, scores)
         miss = target - hand
@@ -69,10 +73,17 @@ def nearest_scores(atlas: Atlas, target: np.ndarray) -> np.ndarray:
             break
         scores += solve(jacobian, miss)
 
-    scores = table_scores[nearest].copy()
-    for barrier in _BARRIERS:
-        scores = _descend(body, faces, target, scores, barrier)
-    return scores
+    # The range is curved in hand space, so several points can be locally nearest.
+    best, least = np.zeros(3), np.inf
+    for octant in range(8):
+        if np.sqrt(distances[octant]) < np.sqrt(distances[nearest]) + _TABLE_SPACING:
+            scores = table_scores[rows[octant]].copy()
+            for barrier in _BARRIERS:
+                scores = _descend(body, faces, target, scores, barrier)
+            cost = _cost(body, faces, target, scores, 0.0)
+            if cost < least:
+                best, least = scores, cost
+    return best
 
 
 @kernel

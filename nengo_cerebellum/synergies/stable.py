@@ -70,7 +70,7 @@ class Stable(Controller):
         return rng.normal(0, 0.1, cls.n_weights(n_hidden))
 
     def layers(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The matrices of ``detour = W_direct x + W_out tanh(W_in x)``, in this order."""
+        """The three matrices of ``detour = W_direct x + W_out tanh(W_in x)``."""
         direct, w_out, w_in = np.split(
             weights, [_N_DIRECT, _N_DIRECT + 3 * self.n_hidden]
         )
@@ -88,8 +88,9 @@ class Stable(Controller):
         gaps = np.linalg.norm(self.working_range.nearest(shown) - shown, axis=1)
         if (gaps >= IN_RANGE).any():
             warnings.warn(
-                f"The target {shown[gaps.argmax()].round(3)} is {gaps.max() * 1000:.1f} "
-                "mm outside the working range. The hand goes to the nearest point in it.",
+                f"The target {shown[gaps.argmax()].round(3)} is "
+                f"{gaps.max() * 1000:.1f} mm outside the working range. The hand goes "
+                "to the nearest point in it.",
                 OutOfRangeWarning,
                 stacklevel=2,
             )
@@ -153,7 +154,7 @@ class Stable(Controller):
 def plan(
     atlas: Atlas, memory: np.ndarray, target: np.ndarray, hand: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Advance ``memory`` a step; return the minimum-jerk line's scores and the features."""
+    """Advance ``memory``; return the minimum-jerk line's scores and the features."""
     for age in range(REACH_STEPS - 1, -1, -1):
         for trait in range(_TRAITS):
             memory[age, trait] = memory[age - 1, trait] if age else 0.0

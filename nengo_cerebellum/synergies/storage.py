@@ -2,6 +2,9 @@
 
 from dataclasses import asdict
 
+import numpy as np
+from scipy.spatial import QhullError
+
 from nengo_cerebellum.arms.chain import N_JOINTS, Chain
 from nengo_cerebellum.files import FileError, PathLike, read_archive, write_archive
 from nengo_cerebellum.synergies.controller import Controller
@@ -40,13 +43,16 @@ def load_controller(path: PathLike) -> Controller:
         shapes = _SYNERGY_SHAPES | {"faces": (len(arrays["faces"]), 3)}
         parts = {n: finite_array(arrays[n], shape, n) for n, shape in shapes.items()}
         faces = parts.pop("faces")
+        region = WorkingRange(Synergies(Chain(**header["chain"]), **parts), faces)
+        if not np.allclose(region.extent(region.corners), 1):
+            raise ValueError("its working range is not closed")
         return KINDS[header["controller"]](
-            WorkingRange(Synergies(Chain(**header["chain"]), **parts), faces),
+            region,
             header["n_hidden"],
             arrays["weights"].astype(float),
             header["step_duration"],
         )
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, QhullError) as error:
         raise FileError(
             f"{path} is damaged ({error}). Train and save it again."
         ) from error

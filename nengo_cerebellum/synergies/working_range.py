@@ -16,7 +16,7 @@ from nengo_cerebellum.synergies.pca import Synergies
 IN_RANGE = 1e-4  # m; a target this near to the range counts as within it
 FARTHEST = 100.0  # m; beyond this, a position is a mistake of unit
 
-_MARGIN = 0.5  # of each score's recorded span, on either side
+_MARGIN = 0.3  # of each score's recorded span, on either side
 _LEAST_VOLUME = 0.05  # of the Jacobian's determinant at the mean posture
 _RAYS, _RAY_STEPS = 1024, 64
 _CHECKS = 4000
@@ -25,7 +25,7 @@ _COVERAGE = 0.99
 
 @dataclass(frozen=True, eq=False)
 class WorkingRange:
-    """The convex region ``faces @ scores <= 1``, and the hand positions that it gives."""
+    """The convex region ``faces @ scores <= 1``, and its hand positions."""
 
     synergies: Synergies
     faces: np.ndarray  # (faces, 3)

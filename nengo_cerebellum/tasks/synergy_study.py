@@ -47,9 +47,8 @@ class SynergyStudy:
     @cached_property
     def scores(self) -> dict[tuple[str, int], np.ndarray]:
         """Each controller's scores over 110 steps of every movement."""
-        targets = trial_targets(
-            *self.movements.hand[:, [0, -1]].swapaxes(0, 1), LONG_TRIAL_STEPS
-        )
+        hand = self.movements.hand
+        targets = trial_targets(hand[:, 0], hand[:, -1], LONG_TRIAL_STEPS)
         with warnings.catch_warnings(action="ignore", category=OutOfRangeWarning):
             return {
                 key: controller.scores(targets[:, 0], targets)

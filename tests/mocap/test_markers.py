@@ -1,0 +1,125 @@
+import sys
+
+import numpy as np
+import pytest
+
+from nengo_cerebellum.files import FileError
+from nengo_cerebellum.mocap import cut_movements, find_reaches, read_recordings
+
+
+def test_the_chain_and_its_angles_are_recovered(reach, write):
+    recordings = read_recordings(write(reach.rows(reach.markers())))
+    movements = cut_movements(recordings)
+    np.testing.assert_allclose(movements.chain.lengths, reach.chain.lengths, atol=1e-4)
+    assert movements.fit_error < 1e-4
+    # Markers do not show the collarbone's roll, which the shoulder then shares.
+    np.testing.assert_allclose(movements.postures[0, -1, 6:], reach.end[6:], atol=0.04)
+    np.testing.assert_allclose(find_reaches(recordings[0]), [(0.3, 1.0)], atol=0.07)
+
+
+def test_the_arm_that_moves_is_chosen_and_a_left_one_is_mirrored(reach, write):
+    markers = reach.markers("L")
+    resting = {f"R{name[1:]}": p for name, p in markers.items() if name[0] == "L"}
+    resting = {
+        n: markers["STRN"] + 0.27 * i * (markers["CLAV"] - markers["STRN"]) / 0.2
+        for i, n in enumerate(resting)
+    }
+    path = write(reach.rows(markers | resting))
+    (recording,) = read_recordings(path)
+    assert recording.side == "left"
+    np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
+    assert read_recordings(path, side="right")[0].side == "right"
+
+
+@pytest.mark.parametrize("hidden", [np.nan, 0.0])
+def test_short_gaps_are_bridged(reach, write, hidden):
+    markers = reach.markers()
+    markers["RFIN"][30:34] = hidden
+    (recording,) = read_recordings(write(reach.rows(markers)))
+    np.testing.assert_allclose(recording.hand, reach.points[:, -1], atol=0.002)
+
+
+def test_long_gaps_are_not_invented(reach, write):
+    markers = reach.markers()
+    markers["RELB"][20:45] = np.nan
+    recordings = read_recordings(write(reach.rows(markers)))
+    assert np.isnan(recordings[0].hand[20:45]).all()
+    with pytest.raises(FileError, match="No reach was found"):
+        cut_movements(recordings)
+    with pytest.raises(ValueError, match="has a gap"):
+        cut_movements(recordings, [[(0.3, 1.0)]])
+
+
+def test_unknown_names_are_listed_and_can_be_mapped(reach, write):
+    markers = reach.markers()
+    markers["M7"] = markers.pop("RELB")
+    path = write(reach.rows(markers))
+    with pytest.raises(FileError, match=r"(?s)lacks the elbow.*M7.*--map elbow=NAME"):
+        read_recordings(path)
+    (recording,) = read_recordings(path, names={"elbow": "m7"})
+    np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
+
+
+def test_two_subjects_are_not_mixed(reach, write):
+    markers = {f"{who}:{n}": p for who in "AB" for n, p in reach.markers().items()}
+    with pytest.raises(FileError, match="both 'A:RSHO' and 'B:RSHO'"):
+        read_recordings(write(reach.rows(markers)))
+
+
+def test_an_arm_without_a_trunk(reach, write):
+    arm = dict(
+        zip(
+            ["shoulder", "elbow", "wrist"],
+            reach.points.swapaxes(0, 1)[1:4],
+            strict=True,
+        )
+    )
+    (recording,) = read_recordings(write(reach.rows(arm)))
+    assert "Too few trunk markers" in recording.notes[0]
+    heights = recording.points[:, 3, 2] - recording.points[:, 1, 2]
+    np.testing.assert_allclose(
+        heights, (arm["wrist"] - arm["shoulder"])[:, 2], atol=1e-4
+    )
+
+
+def test_a_trunk_from_shoulders_and_hips(reach, write):
+    points = reach.chain.points(reach.postures * (np.arange(10) > 2))  # a still girdle
+    names = ["right_shoulder", "right_elbow", "right_wrist"]
+    markers = dict(zip(names, points.swapaxes(0, 1)[1:4], strict=True))
+    markers["left_shoulder"] = -points[:, 1]
+    for side, x in ("right", 0.1), ("left", -0.1):
+        markers[f"{side}_hip"] = np.tile([x, 0, -0.5], (len(points), 1))
+    y_up = {name: p[:, [1, 2, 0]] for name, p in markers.items()}
+    (recording,) = read_recordings(write(reach.rows(y_up)))
+    np.testing.assert_allclose(recording.points[:, :4], points[:, :4], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"rate": 0}, {"rate": np.nan}, {"side": "both"}, {"names": {"knee": "M1"}}],
+)
+def test_bad_options(options):
+    with pytest.raises(ValueError, match=r"rate|side|parts are"):
+        read_recordings("reach.csv", **options)
+
+
+def test_c3d_whole_and_cut_off(reach, tmp_path):
+    file = pytest.importorskip("ezc3d").c3d()
+    markers = reach.markers()
+    for name, value in {"RATE": [50], "UNITS": ["mm"], "LABELS": list(markers)}.items():
+        file["parameters"]["POINT"][name]["value"] = value
+    file["data"]["points"] = 1000 * np.transpose(list(markers.values()), (2, 0, 1))
+    file.write(str(path := tmp_path / "reach.c3d"))
+    np.testing.assert_allclose(read_recordings(path)[0].points, reach.points, atol=1e-4)
+    whole = path.read_bytes()
+    for size in 600, len(whole) // 2:
+        path.write_bytes(whole[:size])
+        with pytest.raises(FileError, match="cut off"):
+            read_recordings(path)
+
+
+def test_c3d_without_the_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ezc3d", None)
+    (path := tmp_path / "reach.c3d").touch()
+    with pytest.raises(FileError, match="pip install ezc3d"):
+        read_recordings(path)

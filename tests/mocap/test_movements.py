@@ -1,0 +1,64 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from nengo_cerebellum.mocap import (
+    Recording,
+    cut_movements,
+    find_reaches,
+    synthetic_catches,
+)
+
+
+def recording(points, name="reach"):
+    unseen = np.full((len(points), 2, 3), np.nan)
+    return Recording(np.arange(len(points)) / 50, points, unseen, name=name)
+
+
+def test_each_outward_reach_is_found_and_a_stray_first_frame_is_not(reach):
+    points = np.concatenate([reach.points, reach.points[::-1], reach.points])
+    points[0] = reach.chain.points(np.zeros(10))
+    np.testing.assert_allclose(
+        find_reaches(recording(points)), [(0.3, 1.0), (3.1, 3.8)], atol=0.07
+    )
+
+
+def test_a_trembling_hand_does_not_reach(reach):
+    noise = np.random.default_rng(0).normal(0, 0.003, reach.points.shape)
+    assert find_reaches(recording(reach.points[0] + noise)) == []
+
+
+def test_the_held_out_half_does_not_depend_on_the_order_of_files(reach):
+    movements = cut_movements([recording(reach.points, name) for name in "cadb"])
+    assert movements.held_out.tolist() == [False, False, True, True]
+
+
+def test_given_cuts_are_used(reach):
+    movements = cut_movements([recording(reach.points)], [[(0.2, 0.8)]])
+    np.testing.assert_allclose(movements.hand[0, [0, -1]], reach.points[[10, 40], -1])
+    with pytest.raises(ValueError, match="runs from 0 to"):
+        cut_movements([recording(reach.points)], [[(0.2, 80)]])
+
+
+def test_synthetic_catches_are_not_made_of_three_synergies():
+    movements = synthetic_catches()
+    assert movements.hand.shape == (16, 25, 3)
+    assert movements.held_out.sum() == 8
+    variances = np.linalg.eigvalsh(np.cov(movements.postures.reshape(-1, 10).T))
+    assert variances.min() > 1e-5
+    assert 0.8 < variances[-3:].sum() / variances.sum() < 0.98
+
+
+def test_synthetic_starts_share_body_and_targets():
+    low, ready = synthetic_catches(2, "low"), synthetic_catches(2, "ready")
+    assert low.chain == ready.chain != synthetic_catches(9).chain
+    np.testing.assert_allclose(low.hand[:, -1], ready.hand[:, -1], atol=1e-4)
+    assert ready.hand[0, 0, 2] > low.hand[0, 0, 2] + 0.2
+
+
+def test_bad_movements_are_refused():
+    with pytest.raises(ValueError, match="from 1 to 9"):
+        synthetic_catches(0)
+    with pytest.raises(ValueError, match="leave a movement"):
+        replace(synthetic_catches(), held_out=np.ones(16, bool))

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nengo_cerebellum.files import FileError
+from nengo_cerebellum.mocap import read_recordings, reading
+
+quick = settings(max_examples=40, deadline=None, derandomize=True)
+
+
+def assert_is_the_reach(path, reach, **options):
+    (recording,) = read_recordings(path, **options)
+    np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
+    np.testing.assert_allclose(recording.time, reach.time, atol=1e-9)
+    return recording
+
+
+def marker_layout(reach, above, below, index):
+    """Millimetres under a row of names and a row of axes, as TRC and Vicon have it."""
+    markers = reach.markers()
+    names = [cell for name in markers for cell in (f"Subject:{name}", "", "")]
+    body = [[str(n), *row] for n, row in enumerate(reach.rows(markers, 1000)[1:], 1)]
+    return [
+        *above,
+        [*index[0], *names],
+        [*index[1], *"XYZ" * len(markers)],
+        *below,
+        *body,
+    ]
+
+
+@quick
+@given(
+    marks=st.sampled_from([",.", ";,", ";.", "\t.", "\t,", " ."]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    case=st.sampled_from([str, str.lower, str.upper]),
+    scale=st.sampled_from([1, 100, 1000, 1 / 0.0254]),
+    title=st.booleans(),
+    empty_rows=st.sets(st.integers(0, 70), max_size=3),
+)
+def test_tables_as_people_save_them(
+    reach, write, marks, newline, case, scale, title, empty_rows
+):
+    names, *body = reach.rows(reach.markers(), scale)
+    rows = [list(map(case, names))]
+    rows += [[cell.replace(".", marks[1]) for cell in row] for row in body]
+    for row in empty_rows:
+        rows.insert(row, [""] * len(names))
+    rows[:0] = [["\ufeffCatching, session 2"]] * title
+    assert_is_the_reach(write(rows, delimiter=marks[0], newline=newline), reach)
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ","])
+def test_trc_with_a_wrong_frame_count(reach, write, delimiter):
+    above = [
+        ["PathFileType", "4", "(X/Y/Z)", "reach.trc"],
+        ["DataRate", "CameraRate", "NumFrames", "NumMarkers", "Units"],
+        ["50", "50", "999", "8", "mm"],
+    ]
+    rows = marker_layout(reach, above, [[""]], [["Frame#", "Time"], ["", ""]])
+    assert not assert_is_the_reach(write(rows, "reach.trc", delimiter), reach).notes
+
+
+def test_vicon_csv(reach, write):
+    above, units = [["Trajectories"], ["50"]], [["", "", *["mm"] * 24]]
+    rows = marker_layout(reach, above, units, [["", ""], ["Frame", "Sub Frame"]])
+    assert not assert_is_the_reach(write(rows), reach).notes
+
+
+def test_millimetres_labelled_as_metres_are_not_believed(reach, write):
+    names, *body = reach.rows(reach.markers(), 1000)
+    rows = [["time (s)", *(f"{name} (m)" for name in names[1:])], *body]
+    assert "millimetres" in assert_is_the_reach(write(rows), reach).notes[0]
+
+
+def test_a_table_without_time_takes_a_rate(reach, write):
+    path = write([row[1:] for row in reach.rows(reach.markers())])
+    assert_is_the_reach(path, reach, rate=50)
+    assert "No time column" in read_recordings(path)[0].notes[0]
+
+
+@quick
+@given(st.integers(1, 24))
+def test_a_row_that_is_cut_off(reach, write, kept):
+    rows = reach.rows(reach.markers())
+    with pytest.raises(FileError, match=rf"line 71 has {kept} values.*cut off"):
+        read_recordings(write([*rows[:-1], rows[-1][:kept]]))
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"), [("1.234,5", "line 11 has '1.234,5'"), ("0", "time must rise")]
+)
+def test_a_bad_cell(reach, write, cell, message):
+    rows = reach.rows(reach.markers())
+    rows[10][0] = cell
+    with pytest.raises(FileError, match=message):
+        read_recordings(write(rows, delimiter=";"))
+
+
+@quick
+@given(
+    st.text('01.,;\t\n"-xyzq_ ', max_size=200) | st.text(max_size=50),
+    st.sampled_from(["csv", "bvh", "c3d"]),
+)
+def test_anything_else_gets_a_message(write, text, suffix):
+    with pytest.raises(FileError, match="Cannot use"):
+        read_recordings(write([[text]], f"noise.{suffix}"))
+
+
+def test_an_oversized_file_is_refused_unread(tmp_path):
+    with (path := tmp_path / "long.trc").open("wb") as file:
+        file.truncate(reading.MAX_BYTES + 1)
+    with pytest.raises(FileError, match="limit is 100 MB"):
+        read_recordings(path)

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pytest
+
+from nengo_cerebellum.mocap import cut_movements, read_recordings, synthetic_catches
+from nengo_cerebellum.tasks.synergy_study import run_study
+
+CATCHES = Path(__file__).resolve().parents[3] / "shared" / "data" / "mocap" / "catching"
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(("body", "start"), [(1, "ready"), (9, "low")])
+def test_the_papers_claims_on_training_error(body, start):
+    errors = run_study(synthetic_catches(body, start, seed=2), sizes=[5, 6]).errors
+    assert (errors.training < 0.02).all()
+    assert errors.training["elman", 6] < 0.006
+    assert errors.held_out.idxmin() == ("stable", 5)
+
+
+@pytest.mark.skipif(not CATCHES.is_dir(), reason="no recorded catches")
+def test_stable_generalises_on_recorded_catches():
+    movements = cut_movements(read_recordings(sorted(CATCHES.glob("*.bvh"))))
+    assert len(movements.names) == 20
+    assert movements.fit_error < 0.01
+    study = run_study(movements, sizes=[5])
+    assert study.errors.end["stable", 5] < 0.02
+    assert study.errors.held_out.idxmin() == ("stable", 5)
+    assert study.errors.held_out["stable", 5] < 0.8 * study.straight_error
