@@ -38,10 +38,10 @@ def _undone(x: float, y: float, z: float) -> Turns:
 
 
 FOREARM_ALIASES = {
-    "elbow_flexion": "elbowflexion elbowflex elbowangle elbow",
-    "pronation": "prosup forearmpronation pronation",
-    "wrist_flexion": "wristflexion wristflex handrflex flexion",
-    "ulnar_deviation": "ulnardeviation wristdeviation wristdev handradd deviation",
+    "elbow_flexion": "elbowflexion elbowflex elbowangle elbow!",
+    "pronation": "prosup forearmpronation pronation!",
+    "wrist_flexion": "wristflexion wristflex handrflex flexion!",
+    "ulnar_deviation": "ulnardeviation wristdeviation wristdev handradd deviation!",
 }
 
 _WU_COLLARBONE: Turns = [("sternoclavicular_r1", Y), ("sternoclavicular_r2", -X)]

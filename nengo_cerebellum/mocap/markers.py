@@ -7,7 +7,7 @@ import numpy as np
 from nengo_cerebellum.arms.chain import Chain
 from nengo_cerebellum.mocap.captures import Points
 from nengo_cerebellum.mocap.gaps import fill_gaps
-from nengo_cerebellum.mocap.names import assign, find, lacking
+from nengo_cerebellum.mocap.names import MissingPartError, assign, find, lacking
 from nengo_cerebellum.mocap.recording import (
     PALM_SHARE,
     Recording,
@@ -94,6 +94,11 @@ def arm_from_markers(
     arm = in_trunk_frame(
         time, axes, [origin, shoulder, elbow, wrist, hand], [None, thumb]
     )
+    if np.nansum(arm.points[:, 1, 0]) < 0:
+        raise MissingPartError(
+            f"its shoulder is not on the trunk's {side}. Check --side, the trunk's "
+            "markers, and that x, y and z form a right-handed frame."
+        )
     arm.notes = notes
     return arm
 

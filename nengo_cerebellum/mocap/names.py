@@ -12,10 +12,12 @@ def find(names: Iterable[str], aliases: str, side: str | None) -> str | None:
     """The name that best matches one of the space-separated ``aliases``.
 
     Case, punctuation and extra words, such as a subject's name, are ignored. Names
-    that carry this ``side`` come before names that carry none.
+    that carry this ``side`` come before names that carry none. An alias that ends in
+    "!" is too vague to match a name that has extra words.
     """
     ranks: dict[str, tuple[bool, int]] = {}
-    for rank, alias in enumerate(aliases.split()):
+    vague = [alias.endswith("!") for alias in aliases.split()]
+    for rank, alias in enumerate(aliases.replace("!", "").split()):
         ranks[alias] = (True, rank)
         for mark in (side, side[0]) if side else ():
             ranks[mark + alias] = ranks[alias + mark] = (False, rank)
@@ -26,7 +28,9 @@ def find(names: Iterable[str], aliases: str, side: str | None) -> str | None:
             for stop in range(start + 1, len(words) + 1):
                 rest = words[:start] + words[stop:]
                 found = ranks.get("".join(words[start:stop]))
-                if found and not _SIDE_WORDS.intersection(rest):
+                if not found or (rest and vague[found[1]]):
+                    continue
+                if not _SIDE_WORDS.intersection(rest):
                     matches.append(((found[0], len(rest), found[1]), name))
     matches.sort()
     if len(matches) > 1 and matches[0][0] == matches[1][0]:

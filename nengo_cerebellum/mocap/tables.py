@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from nengo_cerebellum.mocap.captures import Angles, Capture, Points, Pose
-from nengo_cerebellum.mocap.text import Row, numbers, read_lines, split_table
+from nengo_cerebellum.mocap.text import Row, cells, numbers, read_lines, split_table
 from nengo_cerebellum.mocap.units import ANGLE_UNITS, LENGTH_UNITS
 
 _UNITS = {*LENGTH_UNITS, *ANGLE_UNITS, "s", "sec", "seconds", "ms"}
@@ -16,21 +16,21 @@ _WITH_UNIT = re.compile(r"(.*?)(?:\s*[(\[](.*)[)\]]|[_ ](\w+))")
 _AXIS = re.compile(r"(?:(.*?)[\s_.:]*(?:pos(?:ition)?[\s_.:]*)?)([xyz])\d*", re.I)
 _QUATERNION = re.compile(r"q(?:uat)?_?[0-4wxyz]", re.I)
 _WORD = re.compile(r"(?!nan?$|n/a$|null$|none$)[^\W\d].*", re.I)
+_SECTION = re.compile(r"(trajectories|devices|joints|model outputs|segments)\W*", re.I)
 _TIME = {"time", "t", "timestamp", "seconds"}
 
 
 def read_table(path: Path) -> Capture:
     """Whatever the table's column names show it to be."""
-    header, lines, delimiter = split_table(read_lines(path))
+    header, lines, delimiter = split_table(_only_trajectories(read_lines(path)))
     names, units = _columns(header)
 
     def read(columns: list[int]) -> tuple[np.ndarray | None, np.ndarray]:
         clock = [i for i, name in enumerate(names) if name.lower() in _TIME][:1]
         values = numbers(lines, delimiter, clock + columns, len(names))
         if clock:
-            return values[:, 0] / (1000 if units[clock[0]] == "ms" else 1), values[
-                :, 1:
-            ]
+            per_second = 1000 if units[clock[0]] == "ms" else 1
+            return values[:, 0] / per_second, values[:, 1:]
         rate = _vicon_rate(header)
         return np.arange(len(values)) / rate if rate else None, values
 
@@ -50,8 +50,8 @@ def read_table(path: Path) -> Capture:
         return Points(time, dict(zip(triples, positions, strict=True)), unit)
 
     # Columns of words, such as a trial's label, are no angles.
-    first = re.split(r"\s+" if delimiter == " " else re.escape(delimiter), lines[0][1])
-    words = {i for i, cell in enumerate(first) if re.fullmatch(_WORD, cell.strip(' "'))}
+    first = cells(lines[0][1], delimiter)
+    words = {i for i, cell in enumerate(first) if _WORD.fullmatch(cell)}
     columns = [i for i, name in enumerate(names) if name and i not in words]
     time, values = read(columns)
     default = _opensim_unit(header)
@@ -62,15 +62,28 @@ def read_table(path: Path) -> Capture:
     )
 
 
+def _only_trajectories(lines: list[str]) -> list[str]:
+    """Blank out the other sections of a Vicon export, such as its force plates."""
+    titles = {
+        i: match[1]
+        for i, line in enumerate(lines)
+        if (match := _SECTION.fullmatch(line))
+    }
+    for start, stop in pairwise([*titles, len(lines)]):
+        if titles[start].lower() == "trajectories":
+            return [""] * start + lines[start:stop]
+    return lines
+
+
 def _columns(header: list[Row]) -> tuple[Row, Row]:
     """Each column's name and unit, from up to three rows: names, axes and units."""
     rows = [row for row in header if sum(map(bool, row)) > 1]
     unit_row: Row = []
-    if (
-        rows
-        and sum(cell.strip("()[]").lower() in _UNITS | {"-"} for cell in rows[-1]) > 1
-    ):
-        unit_row = [cell.strip("()[]") for cell in rows.pop()]
+    while rows:
+        last = [cell.strip("()[]").lower() for cell in rows[-1]]
+        if sum(cell in _UNITS or cell == "-" for cell in last) < 2:
+            break
+        unit_row, rows = last, rows[:-1]
     if not rows:
         raise ValueError("its columns have no names. Add a row of names above them.")
     names = rows[-1]
@@ -84,7 +97,7 @@ def _columns(header: list[Row]) -> tuple[Row, Row]:
                 names[i] = marker and f"{marker}_{names[i][:1]}"
     while names and not names[-1]:
         names = names[:-1]
-    units = [cell.lower() for cell in unit_row] + [""] * len(names)
+    units = unit_row + [""] * len(names)
     for i, name in enumerate(names):
         match = _WITH_UNIT.fullmatch(name)
         if match and (unit := (match[2] or match[3] or "").lower()) in _UNITS:

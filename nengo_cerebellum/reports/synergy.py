@@ -11,6 +11,7 @@ from nengo_cerebellum.reports.synergy_drawing import NAMES
 from nengo_cerebellum.synergies import save_controller
 from nengo_cerebellum.tasks.synergy_study import SHOWN_SIZE, SynergyStudy
 
+_WELL_COVERED = 0.9  # share of the recorded paths in the working range
 _CHECKS, _CHECK_SEED = 2000, 12345  # not among the samples that shaped the range
 
 
@@ -21,6 +22,7 @@ def summarise(study: SynergyStudy) -> dict[str, str]:
     lengths = ", ".join(f"{1000 * length:.0f}" for length in synergies.chain.lengths)
     variance = "variance, weighted by leverage" if synergies.weighted else "variance"
     explained = synergies.explained[:3].sum()
+    covered = region.contains(movements.hand).mean()
     one_to_one = region.returns(region.sample(_CHECKS, _CHECK_SEED)).sum()
     summary = {
         "Movements": f"{len(movements.names)}, of which {n_test} held out",
@@ -28,7 +30,7 @@ def summarise(study: SynergyStudy) -> dict[str, str]:
         f"{1000 * movements.fit_error:.1f} mm RMS",
         "Synergies": f"three explain {explained:.0%} of the {variance}",
         "Working range": f"one-to-one at {one_to_one:,} of {_CHECKS:,} random points; "
-        f"holds {region.contains(movements.hand).mean():.0%} of the recorded paths",
+        f"holds {covered:.0%} of the recorded paths",
     }
     for kind, name in NAMES.items():
         error = 1000 * study.errors.loc[kind, SHOWN_SIZE]
@@ -47,6 +49,8 @@ def summarise(study: SynergyStudy) -> dict[str, str]:
         notes.append(
             "With one movement, nothing tests generalisation. Give more files."
         )
+    if covered < _WELL_COVERED:
+        notes.append("The working range is small: it needs reaches to many places.")
     targets = movements.hand[:, -1]
     if (beyond := ~region.contains(targets)).any():
         gap = np.linalg.norm(region.nearest(targets) - targets, axis=1).max()

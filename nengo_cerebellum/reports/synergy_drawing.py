@@ -28,7 +28,7 @@ def draw_trunk(axes: Axes, view: np.ndarray, around: np.ndarray) -> None:
     axes.add_patch(Ellipse(view @ _HEAD, _HEAD_SIZE, _HEAD_SIZE, color="#dddddd"))
     axes.plot(*view @ _TRUNK.T, color="#dddddd", lw=4, solid_capstyle="round", zorder=0)
     shown = np.vstack([around.reshape(-1, 3), _TRUNK, 1.5 * _HEAD]) @ view.T
-    low, high = shown.min(axis=0) - 0.08, shown.max(axis=0) + 0.08
+    low, high = shown.min(axis=0) - 0.11, shown.max(axis=0) + 0.11
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.tick_params(labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from nengo_cerebellum.synergies.protocol import LONG_TRIAL_STEPS, trial_targets
 from nengo_cerebellum.synergies.working_range import WorkingRange, as_positions
+from nengo_cerebellum.validation import check_count
 
 MAX_HIDDEN = 30
 MAX_STEPS = 1_000_000
@@ -46,7 +46,7 @@ class Controller(ABC):
         self, start: ArrayLike, target: ArrayLike, steps: int = LONG_TRIAL_STEPS
     ) -> np.ndarray:
         """The hand's path (..., steps, 3) when the target appears after five steps."""
-        check_count("steps", steps, MAX_STEPS)
+        check_count(steps, "steps", 1, MAX_STEPS)
         first, last = np.broadcast_arrays(as_positions(start), as_positions(target))
         return self.follow(first, trial_targets(first, last, steps))
 
@@ -86,10 +86,3 @@ class Controller(ABC):
     @abstractmethod
     def _run(self, first: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """One movement's scores, from these first ones."""
-
-
-def check_count(name: str, value: int, most: int) -> None:
-    if not isinstance(value, Integral) or not 1 <= value <= most:
-        raise ValueError(
-            f"{name} must be a whole number from 1 to {most:,}; got {value}."
-        )

@@ -16,6 +16,7 @@ from nengo_cerebellum.synergies.working_range import WorkingRange
 
 # Time constants of the synapses between spiking neurons, in seconds.
 _FAST, _POSTURE, _MEMORY = 0.005, 0.08, 0.3
+_ONE_DT = nengo.LinearFilter([1], [1, 0], analog=False)  # a delay of one time step
 
 
 class ControllerNetwork(nengo.Network):
@@ -59,7 +60,7 @@ class ControllerNetwork(nengo.Network):
         bias = w_in[:, -1] - w_positions @ np.tile(controller.centre, 2)
         add_constant(bias, self.hidden.input)
         if n_context:
-            nengo.Connection(self.hidden.output, sampler[6:], synapse=0)
+            nengo.Connection(self.hidden.output, sampler[6:], synapse=_ONE_DT)
             nengo.Connection(sampler[6:], self.hidden.input, transform=w_in[:, 6:-1])
         nengo.Connection(self.hidden.output, change, transform=w_out[:, :-1])
         add_constant(w_out[:, -1], change)

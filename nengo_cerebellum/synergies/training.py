@@ -7,12 +7,13 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from nengo_cerebellum.mocap.movements import REACH_STEPS, Movements
-from nengo_cerebellum.synergies.controller import MAX_HIDDEN, Controller, check_count
+from nengo_cerebellum.synergies.controller import MAX_HIDDEN, Controller
 from nengo_cerebellum.synergies.marquardt import minimise
 from nengo_cerebellum.synergies.paper import Elman, FeedForward
 from nengo_cerebellum.synergies.protocol import trial_paths
 from nengo_cerebellum.synergies.stable import Stable
 from nengo_cerebellum.synergies.working_range import WorkingRange, find_working_range
+from nengo_cerebellum.validation import check_count
 
 KINDS: dict[str, type[Controller]] = {c.kind: c for c in (FeedForward, Elman, Stable)}
 MAX_RESTARTS = 10_000
@@ -43,14 +44,14 @@ def train_controller(
     working_range
         By default that of `find_working_range`.
     n_jobs
-        Processes to share the restarts, or -1 for one per core. The result is the same.
+        Processes to share the restarts, or -1 for one per core.
     progress
         Called with 1 after each restart.
     """
     if kind not in KINDS:
         raise ValueError(f"The kind is {kind!r}; give one of {', '.join(KINDS)}.")
-    check_count("n_hidden", n_hidden, MAX_HIDDEN)
-    check_count("restarts", restarts, MAX_RESTARTS)
+    check_count(n_hidden, "n_hidden", 1, MAX_HIDDEN)
+    check_count(restarts, "restarts", 1, MAX_RESTARTS)
     training = ~movements.held_out
     step = movements.durations[training].mean() / (REACH_STEPS - 1)
     blank = KINDS[kind](
@@ -59,9 +60,9 @@ def train_controller(
         np.zeros(KINDS[kind].n_weights(n_hidden)),
         step_duration=round(_TICK * max(round(step / _TICK), 2), 3),
     )
-    objective = blank.objective(trial_paths(movements.hand[training]))
+    recorded = trial_paths(movements.hand[training])
     fits = Parallel(n_jobs, return_as="generator")(
-        delayed(minimise)(objective, blank.random_weights(n_hidden, rng), ITERATIONS)
+        delayed(_fit)(blank, recorded, rng)
         for rng in np.random.default_rng(seed).spawn(restarts)
     )
     best, least = blank.weights, np.inf
@@ -70,3 +71,10 @@ def train_controller(
             best, least = weights, cost
         progress(1)
     return replace(blank, weights=best)
+
+
+def _fit(
+    blank: Controller, recorded: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, float]:
+    weights = blank.random_weights(blank.n_hidden, rng)
+    return minimise(blank.objective(recorded), weights, ITERATIONS)

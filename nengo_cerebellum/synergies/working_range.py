@@ -1,6 +1,5 @@
 """Where score space maps one-to-one onto hand space."""
 
-import contextlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +19,7 @@ _MARGIN = 0.3  # of each score's recorded span, on either side
 _LEAST_VOLUME = 0.05  # of the Jacobian's determinant at the mean posture
 _RAYS, _RAY_STEPS = 1024, 64
 _CHECKS = 4000
-_COVERAGE = 0.99
+_HELD = 0.001  # m; the mean distance from a range of paths that it holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +102,7 @@ class WorkingRange:
         rays = _directions(_RAYS) * spread
         rays /= self.extent(rays)[:, None]
         points = np.linspace(0, rays, _RAY_STEPS, axis=1)
+        points[:, 1] /= 100  # for a fold that passes close to the mean
         volume = np.linalg.det(self.synergies.jacobian(points))
         folded = volume * volume[0, 0] <= _LEAST_VOLUME * volume[0, 0] ** 2
         if folded[:, :2].any():
@@ -124,21 +124,27 @@ class WorkingRange:
 def find_working_range(movements: Movements) -> WorkingRange:
     """The synergies of the training movements, and their working range.
 
-    The PCA is the paper's plain one if its range holds the training paths, and the
-    weighted one if not.
+    The PCA is the paper's plain one if its range holds the training paths. If not,
+    the weighted one is tried, and the range that comes nearer to them is kept.
     """
     postures = movements.postures[~movements.held_out]
     paths = movements.chain.position(postures)
 
-    def measure(weighted: bool) -> WorkingRange:
-        synergies = Synergies.from_postures(movements.chain, postures, weighted)
-        return WorkingRange.measure(synergies, postures)
-
-    with contextlib.suppress(ValueError):
-        plain = measure(weighted=False)
-        if plain.contains(paths).mean() >= _COVERAGE:
-            return plain
-    return measure(weighted=True)
+    found, errors = [], []
+    for weighted in (False, True):
+        try:
+            synergies = Synergies.from_postures(movements.chain, postures, weighted)
+            region = WorkingRange.measure(synergies, postures)
+        except ValueError as error:
+            errors.append(error)
+            continue
+        gap = np.linalg.norm(region.nearest(paths) - paths, axis=-1).mean()
+        if gap < _HELD:
+            return region
+        found.append((gap, region))
+    if not found:
+        raise errors[-1]
+    return min(found, key=lambda pair: pair[0])[1]
 
 
 def as_positions(positions: ArrayLike) -> np.ndarray:

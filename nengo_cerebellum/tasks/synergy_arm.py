@@ -12,10 +12,10 @@ from nengo_cerebellum.synergies import (
     ScoreIntegrator,
     SynergyNetwork,
 )
-from nengo_cerebellum.synergies.controller import MAX_STEPS, check_count
+from nengo_cerebellum.synergies.controller import MAX_STEPS
 from nengo_cerebellum.synergies.protocol import LONG_TRIAL_STEPS, trial_targets
 from nengo_cerebellum.synergies.working_range import as_positions
-from nengo_cerebellum.validation import finite_array
+from nengo_cerebellum.validation import check_count, finite_array
 
 MAX_NEURONS = 5000
 
@@ -56,7 +56,7 @@ class SynergyArm(nengo.Network):
         label: str = "synergy arm",
         seed: int | None = None,
     ):
-        check_count("n_neurons", n_neurons, MAX_NEURONS)
+        check_count(n_neurons, "n_neurons", 1, MAX_NEURONS)
         region = controller.working_range
         first = (
             np.zeros(3)
@@ -97,7 +97,7 @@ def simulate_reach(
     simulator: type = nengo.Simulator,
 ) -> np.ndarray:
     """One `Controller.reach`, run in Nengo: the hand (steps, 3) after each step."""
-    check_count("steps", steps, MAX_STEPS)
+    check_count(steps, "steps", 1, MAX_STEPS)
     target = as_positions(finite_array(target, (3,), "target"))
     with nengo.Network(seed=seed) as model:
         arm = SynergyArm(controller, start, spiking=spiking)

@@ -76,3 +76,9 @@ def test_conventions(write, degrees, upper_arm, forearm):
 def test_tables_without_an_arm(write, names, message):
     with pytest.raises(FileError, match=message):
         read_recordings(write(table(dict.fromkeys(names, (10, 20, 30)))))
+
+
+def test_a_hip_is_not_taken_for_a_wrist(write):
+    names = ["hip_flexion_r", "arm_flex_r", "arm_add_r", "elbow_flex_r"]
+    (recording,) = read_recordings(write(table(dict.fromkeys(names, (10, 20, 30)))))
+    assert "wrist_flexion" in recording.notes[-1]

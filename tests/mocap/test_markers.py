@@ -1,4 +1,5 @@
 import sys
+from copy import copy
 
 import numpy as np
 import pytest
@@ -18,13 +19,9 @@ def test_the_chain_and_its_angles_are_recovered(reach, write):
 
 
 def test_the_arm_that_moves_is_chosen_and_a_left_one_is_mirrored(reach, write):
-    markers = reach.markers("L")
-    resting = {f"R{name[1:]}": p for name, p in markers.items() if name[0] == "L"}
-    resting = {
-        n: markers["STRN"] + 0.27 * i * (markers["CLAV"] - markers["STRN"]) / 0.2
-        for i, n in enumerate(resting)
-    }
-    path = write(reach.rows(markers | resting))
+    resting = copy(reach)
+    resting.points, resting.postures = reach.points[[0] * 70], reach.postures[[0] * 70]
+    path = write(reach.rows(resting.markers("R") | reach.markers("L")))
     (recording,) = read_recordings(path)
     assert recording.side == "left"
     np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
@@ -123,3 +120,10 @@ def test_c3d_without_the_extra(tmp_path, monkeypatch):
     (path := tmp_path / "reach.c3d").touch()
     with pytest.raises(FileError, match="pip install ezc3d"):
         read_recordings(path)
+
+
+def test_names_without_a_side_get_it_from_the_trunk(reach, write):
+    markers = {name.removeprefix("L"): p for name, p in reach.markers("L").items()}
+    (recording,) = read_recordings(write(reach.rows(markers)))
+    assert recording.side == "left"
+    np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)

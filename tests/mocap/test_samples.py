@@ -32,7 +32,7 @@ def read(pattern):
         ("pyomeca/*.trc", 93),
         ("pyomeca/*.mot", 88),
         ("rmr-solver/ABD01.mot", 1091),
-        ("rmr-solver/FLX01.mot", 793),
+        ("rmr-solver/FLX01.mot", 794),
         ("handover/*.csv", 801),
     ],
 )

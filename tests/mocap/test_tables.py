@@ -65,6 +65,8 @@ def test_trc_with_a_wrong_frame_count(reach, write, delimiter):
 def test_vicon_csv(reach, write):
     above, units = [["Trajectories"], ["50"]], [["", "", *["mm"] * 24]]
     rows = marker_layout(reach, above, units, [["", ""], ["Frame", "Sub Frame"]])
+    forces = [["Devices"], ["1000"], ["Frame", "Fx"], ["1", "0.5"], ["2", "0.6"]]
+    rows = [*forces, *rows, [""], ["Joints"], *forces[1:]]
     assert not assert_is_the_reach(write(rows), reach).notes
 
 

@@ -56,5 +56,5 @@ def test_goes_as_near_as_it_can_to_a_far_target_and_says_so(stable, region, move
 
 @pytest.mark.parametrize("steps", [0, -1, 2.5, 10**12])
 def test_bad_steps(stable, movements, steps):
-    with pytest.raises(ValueError, match="steps must be"):
+    with pytest.raises(ValueError, match="steps"):
         stable.reach(*movements.hand[0, [0, -1]], steps)
