@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from nengo.exceptions import ValidationError
 from nengo.params import NumberParam, Parameter
+from nengo.utils.numpy import is_integer, is_number
 from numpy.typing import ArrayLike, NDArray
 
 
@@ -12,10 +13,9 @@ class FiniteParam(NumberParam):
     """A `nengo.params.NumberParam` that also refuses NaN and infinity."""
 
     def coerce(self, instance: Any, num: Any) -> Any:
-        num = super().coerce(instance, num)
-        if num is not None and not np.isfinite(num):
+        if is_number(num) and not np.isfinite(num):
             raise ValidationError(f"Must be finite (got {num})", self.name, instance)
-        return num
+        return super().coerce(instance, num)
 
 
 class InstanceParam(Parameter):
@@ -51,3 +51,19 @@ def positive_array(value: ArrayLike, shape: tuple[int, ...], name: str) -> NDArr
     if (array <= 0).any():
         raise ValidationError(f"Must be above 0 (got {value!r})", name)
     return array
+
+
+def check_count(value: Any, name: str, low: int, high: int) -> None:
+    """Refuse anything but an integer from ``low`` to ``high``."""
+    if not (is_integer(value) and low <= value <= high):
+        raise ValidationError(
+            f"Must be an integer from {low:,} to {high:,} (got {value!r})", name
+        )
+
+
+def check_number(value: Any, name: str, low: float, high: float) -> None:
+    """Refuse anything but a number from ``low`` to ``high``."""
+    if not (is_number(value) and low <= value <= high):
+        raise ValidationError(
+            f"Must be a number from {low:g} to {high:g} (got {value!r})", name
+        )

@@ -2,11 +2,13 @@
 
 import typer
 
+from nengo_cerebellum.cli.reach import reach
 from nengo_cerebellum.cli.synergy import synergy
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
+app.command()(reach)
 app.command()(synergy)
 
 

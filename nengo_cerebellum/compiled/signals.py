@@ -14,11 +14,13 @@ CACHE_LINE = 64  # bytes
 class FilledSignal(Signal):
     """A signal that starts as ``fill`` repeated, without a second copy in memory."""
 
+    sparse = False
+
     def __init__(
         self, fill: ArrayLike, shape: tuple[int, ...], dtype: DTypeLike, name: str
     ):
         self._shape = shape
-        super().__init__(np.array(fill, dtype, ndmin=1), name=name)
+        super().__init__(np.atleast_1d(np.asarray(fill, dtype)), name=name)
 
     @property
     def initial_value(self) -> Array:

@@ -1,3 +1,4 @@
 """Learning rules, eligibility kernels and their operators."""
 
-from nengo_cerebellum.plasticity import builder  # noqa: F401  (registers with Nengo)
+# Importing the builders registers them with Nengo.
+from nengo_cerebellum.plasticity import build_ltp_ltd, build_taught_rule  # noqa: F401

@@ -41,7 +41,9 @@ def process_step(
         return partial(_play, time, table, output, 0.0, dt, 0.5)
     if kind is PresentInput:
         table = process.inputs.reshape(len(process.inputs), -1)
-        return partial(_play, time, table, output, dt, float(process.presentation_time), 1e-7)
+        return partial(
+            _play, time, table, output, dt, float(process.presentation_time), 1e-7
+        )
     if kind is Piecewise and not any(map(callable, process.data.values())):
         return _piecewise_step(process, made, time, output, dt)
     return reference
@@ -55,8 +57,17 @@ def _filter_step(made: Any, x: Array, output: Array) -> Step:
     state = made.X.reshape(len(made.X), x.size)
     if isinstance(made, LinearFilter.OneX):
         return partial(_first_order, x, state[0], output, made.a, made.b)
-    a, b, c = (np.array(m, float, order="C") for m in (made.A, made.B.ravel(), made.C.ravel()))
-    return partial(_state_space, x, state, output, np.empty(len(a)), a, b, c, float(made.D.item()))
+    a, b, c = (
+        np.array(m, float, order="C")
+        for m in (
+            made.A.reshape(len(state), len(state)),
+            made.B.ravel(),
+            made.C.ravel(),
+        )
+    )
+    return partial(
+        _state_space, x, state, output, np.empty(len(a)), a, b, c, float(made.D.item())
+    )
 
 
 def _piecewise_step(

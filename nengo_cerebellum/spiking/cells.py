@@ -44,7 +44,7 @@ class Cells(nengo.Ensemble):
     def __init__(
         self,
         n_neurons: int,
-        bias: float | Distribution = 0.0,
+        bias: float | Array | Distribution = 0.0,
         tau_rc: float = 0.02,
         tau_ref: float = 0.002,
         tau_synapse: float = 0.005,
@@ -57,7 +57,7 @@ class Cells(nengo.Ensemble):
             encoders=Choice([[1.0]]),
             neuron_type=nengo.LIF(tau_rc, tau_ref),
             gain=Choice([1.0]),
-            bias=bias if isinstance(bias, Distribution) else Choice([bias]),
+            bias=Choice([bias]) if np.isscalar(bias) else bias,
             noise=None,
             label=label,
         )
@@ -149,7 +149,9 @@ def _has_input_per_cell(model: Model, cells: Cells) -> bool:
     """Whether an ordinary connection or a probe needs the input of ``neurons``."""
     network = model.toplevel
     return any(
-        conn.solver.weights if conn.post_obj is cells else conn.post_obj == cells.neurons
+        conn.solver.weights
+        if conn.post_obj is cells
+        else conn.post_obj == cells.neurons
         for conn in network.all_connections
         if not isinstance(conn, Projection)
     ) or any(p.obj == cells.neurons and p.attr == "input" for p in network.all_probes)
@@ -181,7 +183,11 @@ def step_cells(
         fired = 0
         for lane in range(0, WORD, LANES):
             i = first + lane
-            synaptic, v, wait = load(current, i), load(voltage, i), load(refractory_time, i)
+            synaptic, v, wait = (
+                load(current, i),
+                load(voltage, i),
+                load(refractory_time, i),
+            )
             total = synaptic + splat(bias)
             if own_input.size:
                 total = total + load(drive, i)

@@ -1,0 +1,28 @@
+"""Runs measures over seeds, and prints each figure's mean and range.
+
+A measure is a function from a seed to named figures.
+"""
+
+import argparse
+
+import numpy as np
+from joblib import Parallel, delayed
+
+FIRST_SEED = 101  # parameters were chosen on seeds 0 to 3
+
+
+def main(measures, seeds):
+    by_name = {measure.__name__: measure for measure in measures}
+    parser = argparse.ArgumentParser()
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(by_name)}")
+    parser.add_argument("--seeds", type=int, default=seeds)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    args = parser.parse_args()
+    chosen = range(args.first_seed, args.first_seed + args.seeds)
+    for name in args.names or by_name:
+        results = Parallel(-1)(delayed(by_name[name])(seed) for seed in chosen)
+        print(name)
+        for figure in results[0]:
+            values = np.array([result[figure] for result in results])
+            low, mean, high = values.min(), values.mean(), values.max()
+            print(f"  {figure:52}{mean:9.4g}  ({low:.4g} to {high:.4g})", flush=True)

@@ -1,0 +1,264 @@
+"""How well the arm learns to reach. Errors are in mm, and cuts in %."""
+
+from dataclasses import replace
+
+import nengo
+import numpy as np
+from figures import main
+
+import nengo_cerebellum as nc
+
+PERTURBED_AT = 0.25  # s after movement onset
+SENSES_GAINS = [(0, 0)] + [(p, v) for p in (8, 16, 32) for v in (1, 2, 4)]
+
+
+def run(trials, seed, inspect=None, **options):
+    task = nc.ReachingTask(trials, seed, **options)
+    with nc.Simulator(task, progress_bar=False) as sim:
+        movements = task.run(sim)
+        return (movements, inspect(sim, task)) if inspect else movements
+
+
+def error(movements):
+    return 1e3 * movements.error.mean()
+
+
+def cut(last, seed, **load):
+    """How far ``last`` is below the error without a cerebellum."""
+    unaided = run(nc.centre_out(8, seed, **load), seed, models="none")
+    return 100 * (1 - error(last) / error(unaided))
+
+
+def catch_trials(seed):
+    return [replace(r, frozen=True) for r in nc.centre_out(8, seed, nc.NO_FIELD)]
+
+
+def speed_peaks(movements):
+    """The most local maxima of speed, above a tenth of its peak, in any reach."""
+    speed = np.linalg.norm(movements.velocity[:, movements.moving], axis=2)
+    middle = speed[:, 1:-1]
+    peaks = (middle > speed[:, :-2]) & (middle >= speed[:, 2:])
+    return (peaks & (middle > 0.1 * speed.max(axis=1, keepdims=True))).sum(axis=1).max()
+
+
+def standard(seed, **options):
+    options = {"models": "inverse", **options}
+    movements = run(nc.centre_out(320, seed) + catch_trials(seed), seed, **options)
+    first, last, caught = movements[:8], movements[304:320], movements[320:]
+    figures = {
+        "error": error(last),
+        "cut": cut(last, seed),
+        "least velocity correlation": last.velocity_correlation.min(),
+        "most speed peaks": speed_peaks(last),
+        "least after-effect, against the first bend": min(
+            -np.sign(first.bend.mean()) * 1e3 * caught.bend
+        ),
+    }
+    if options["models"] == "both":
+        ratio = last.prediction_error.mean() / last.extrapolation_error.mean()
+        figures["prediction error"] = 1e3 * last.prediction_error.mean()
+        figures["prediction over constant velocity"] = ratio
+    return figures
+
+
+def both_models(seed):
+    return standard(seed, models="both")
+
+
+def no_delay(seed):
+    return standard(seed, delay=0) | {
+        f"both: {k}": v for k, v in standard(seed, models="both", delay=0).items()
+    }
+
+
+def other_loads(seed, **options):
+    loads = {
+        "reversed field": {"field": nc.curl_field(-13)},
+        "20 N s/m": {"field": nc.curl_field(20)},
+        "2 kg payload": {"field": nc.NO_FIELD, "payload": 2},
+    }
+    options = {"models": "inverse", **options}
+    return {
+        f"cut, {name}": cut(
+            run(nc.centre_out(320, seed, **load), seed, **options)[-16:], seed, **load
+        )
+        for name, load in loads.items()
+    }
+
+
+def other_loads_no_delay(seed):
+    return other_loads(seed, delay=0)
+
+
+def other_loads_both_models(seed):
+    return other_loads(seed, models="both")
+
+
+def long_delay(seed):
+    trials = nc.centre_out(320, seed)
+    return {
+        f"cut, {models}": cut(run(trials, seed, models=models, delay=0.2)[-16:], seed)
+        for models in ("inverse", "both")
+    }
+
+
+def controls(seed):
+    """Without plasticity, without an error, and with LTD 200 ms off its time."""
+    trials = nc.centre_out(160, seed)
+    frozen = [replace(reach, frozen=True) for reach in trials]
+    mistimed = {"rule": nc.LTPLTD(kernel=nc.AlphaKernel(0.025))}
+
+    deaf = nc.ReachingTask(trials, seed, models="inverse")
+    for network in deaf.all_networks:
+        error_node = deaf.loop.circuit("inverse").error
+        network.connections[:] = [
+            c for c in network.connections if c.post_obj is not error_node
+        ]
+    with nc.Simulator(deaf, progress_bar=False) as sim:
+        without_error = deaf.run(sim)
+
+    return {
+        "cut, frozen": cut(run(frozen, seed, models="inverse")[-16:], seed),
+        "cut, no error": cut(without_error[-16:], seed),
+        "cut, mistimed": cut(
+            run(trials, seed, models="inverse", delay=0.2, inverse=mistimed)[-16:], seed
+        ),
+    }
+
+
+def first_80(seed):
+    trials = nc.centre_out(80, seed)
+    errors = {
+        m: error(run(trials, seed, models=m))
+        for m in ("none", "forward", "inverse", "both")
+    }
+    best_alone = min(errors["forward"], errors["inverse"])
+    return errors | {
+        "cut of both, from the better alone": 100 * (1 - errors["both"] / best_alone)
+    }
+
+
+def perturbed(seed):
+    """16 sideways jumps of 4 cm, then 16 sideways pushes of 10 N for 50 ms."""
+    trials = []
+    sides = np.random.default_rng(seed).choice([-1, 1], 32)
+    for i, (reach, side) in enumerate(
+        zip(nc.centre_out(32, seed + 1), sides, strict=True)
+    ):
+        dx, dy = np.subtract(reach.target, reach.start)
+        across = side * np.array([-dy, dx]) / np.hypot(dx, dy)
+        jump = nc.Jump(PERTURBED_AT, tuple(reach.target + 0.04 * across))
+        push = nc.Push(PERTURBED_AT, tuple(10 * across))
+        trials.append(
+            replace(reach, frozen=True, **{"jump": jump} if i < 16 else {"push": push})
+        )
+    return trials
+
+
+def remaining(seed, **options):
+    """After 320 reaches, the distance from the target 300 ms after jumps and pushes."""
+    probes = perturbed(seed)
+    movements = run(nc.centre_out(320, seed) + probes, seed, **options)[320:]
+    hand = movements.hand[:, np.argmin(abs(movements.t - PERTURBED_AT - 0.3))]
+    targets = np.array([(reach.jump or reach).target for reach in probes])
+    return 1e3 * np.linalg.norm(hand - targets, axis=1).reshape(2, -1).mean(axis=1)
+
+
+def perturbations(seed):
+    def on_senses(gain):
+        try:
+            return remaining(
+                seed, models="inverse", steering_gain=gain, inverse={"n_granule": 1500}
+            )
+        except nengo.exceptions.SimulationError:  # unstable at this gain
+            return [np.inf, np.inf]
+
+    predicting = remaining(seed)
+    best = np.min([on_senses(gain) for gain in SENSES_GAINS], axis=0)
+    return {
+        f"{kind}, {name}": value[i]
+        for i, kind in enumerate(("jump", "push"))
+        for name, value in (
+            ("predicting", predicting),
+            ("senses at best gain", best),
+            ("ratio", predicting / best),
+        )
+    }
+
+
+def rehearsal(seed):
+    """How far 32 imagined reaches after the first 40 lower the error of the next 8."""
+    trials = nc.centre_out(48, seed)
+    imagined = [replace(r, imagined=True) for r in nc.centre_out(32, seed + 1)]
+
+    def gain(**options):
+        without = run(trials, seed, **options)[-8:]
+        rehearsed = run(trials[:40] + imagined + trials[40:], seed, **options)[-8:]
+        return 100 * (1 - error(rehearsed) / error(without))
+
+    return {
+        "cut": gain(),
+        "cut, untrained forward model": gain(forward={"learning_speed": 0}),
+    }
+
+
+def share_at_bounds(sim, task):
+    """In %, for the internal model that has most there."""
+    shares = []
+    for circuit in task.loop.circuits.values():
+        weights = nc.learned_weights(sim, circuit.parallel_fibres)
+        low, high = circuit.parallel_fibres.learning_rule_type.bounds
+        shares.append(100 * np.mean(abs((weights - low) / (high - low) - 0.5) > 0.49))
+    return max(shares)
+
+
+def lasting(seed):
+    movements, at_bounds = run(nc.centre_out(5000, seed), seed, share_at_bounds)
+    early, late = error(movements[304:320]), error(movements[-16:])
+    return {
+        "at 320": early,
+        "at 5,000": late,
+        "ratio": late / early,
+        "% at bounds": at_bounds,
+    }
+
+
+def rest(seed):
+    trials = nc.centre_out(336, seed)
+    movements = run([*trials[:320], nc.Rest(3600), *trials[320:]], seed)
+    return {
+        "before": error(movements[304:320]),
+        "after an hour": error(movements[320:]),
+    }
+
+
+def lesions(seed):
+    trials, figures = nc.centre_out(480, seed), {}
+    for cells in ("granule", "purkinje"):
+        losses = [nc.Lesion(model, cells, 0.1) for model in ("inverse", "forward")]
+        movements = run(trials[:320] + losses + trials[320:], seed)
+        figures["before"] = error(movements[304:320])
+        figures[f"{cells}, next 8"] = error(movements[320:328])
+        figures[f"{cells}, last 16 of 160"] = error(movements[-16:])
+    return figures
+
+
+MEASURES = [
+    standard,
+    both_models,
+    no_delay,
+    other_loads,
+    other_loads_no_delay,
+    other_loads_both_models,
+    long_delay,
+    controls,
+    first_80,
+    perturbations,
+    rehearsal,
+    lasting,
+    rest,
+    lesions,
+]
+
+if __name__ == "__main__":
+    main(MEASURES, seeds=10)

@@ -1,0 +1,58 @@
+"""Granule cells, and the Golgi inhibition that keeps their code sparse."""
+
+import nengo
+import numpy as np
+
+from nengo_cerebellum.cerebellum.mossy import Dendrites
+from nengo_cerebellum.cerebellum.physiology import DENDRITES, Physiology
+from nengo_cerebellum.compiled import KernelProcess, kernel
+from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.spiking.cells import Cells
+from nengo_cerebellum.spiking.projection import EqualWeights, Projection
+
+# Currents are in units of a cell's threshold.
+DRIVE = 4.0  # when all of a cell's fibres fire at their peak rate
+TAU_RC = 0.01  # s
+GOLGI_SYNAPSE = 0.002  # s
+GOLGI_GAIN = 0.1  # prompt inhibition when the cells fire at twice their set rate
+GOLGI_TAU = 0.02  # s in which tonic inhibition then grows by 1
+
+
+def granular_layer(
+    mossy: Cells, size: int, physiology: Physiology
+) -> tuple[Cells, nengo.Node]:
+    """Add granule cells that listen to ``mossy``, and their pool of Golgi cells."""
+    granule = Cells(size, tau_rc=TAU_RC, label="granule")
+    golgi = nengo.Node(GolgiInhibition(physiology.granule_rate), label="golgi")
+    fibres = physiology.fibres_per_input
+    dendrites = Dendrites(
+        mossy.n_neurons // fibres, fibres, physiology.inputs_per_granule
+    )
+    Projection(
+        mossy, granule, dendrites, DENDRITES, DRIVE / DENDRITES / physiology.mossy_rate
+    )
+    mean_rate = EqualWeights((1, size), 1 / size)
+    nengo.Connection(granule.neurons, golgi, transform=mean_rate, synapse=GOLGI_SYNAPSE)
+    nengo.Connection(golgi, granule, transform=-1, synapse=None)
+    return granule, golgi
+
+
+class GolgiInhibition(KernelProcess):
+    """From the granule cells' mean rate, the inhibition that holds it at ``rate``."""
+
+    def __init__(self, rate: float):
+        super().__init__(1, 1)
+        self.rate = rate
+
+    def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
+        return {"tonic": np.array([DRIVE / 2])}
+
+    def constants(self, dt: float) -> tuple[float, ...]:
+        return self.rate, dt
+
+    @staticmethod
+    @kernel
+    def step(x: Array, out: Array, tonic: Array, rate: float, dt: float) -> None:
+        excess = x[0] / rate - 1
+        tonic[0] = max(tonic[0] + excess * dt / GOLGI_TAU, 0)
+        out[0] = max(tonic[0] + GOLGI_GAIN * excess, 0)

@@ -1,0 +1,58 @@
+"""Builds `LTPLTD` from the kernels of `lazy_ltd`."""
+
+import numpy as np
+from nengo.builder import Builder, Model
+from nengo.connection import LearningRule
+
+from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, Updates
+from nengo_cerebellum.compiled.signals import FilledSignal, padded
+from nengo_cerebellum.compiled.simd import WORD
+from nengo_cerebellum.plasticity import lazy_ltd
+from nengo_cerebellum.plasticity.rules import LTPLTD
+from nengo_cerebellum.plasticity.takeover import take_over
+from nengo_cerebellum.plasticity.weights import expose_weights
+
+SPARE_STEPS = 256  # in the ring of debts: the time that silent cells have to pay
+
+
+@Builder.register(LTPLTD)
+def build_ltp_ltd(model: Model, _: LTPLTD, rule: LearningRule) -> None:
+    """Add one operator for presynaptic spikes, and one for teaching spikes."""
+    synapses = take_over(model, rule)
+    built, (n_pre, width) = synapses.rule, synapses.stored.shape
+    low, high = built.bounds.tolist()
+    balanced_ltd = synapses.alpha * built.kernel.sample(model.dt) * model.dt
+    ring = padded(balanced_ltd.size + SPARE_STEPS, WORD)
+    debts = FilledSignal(0, (ring + 1, width), np.float32, "debts")
+    history = FilledSignal(0, (n_pre, ring // WORD), np.int64, "history")
+
+    depress = KernelOperator(
+        lazy_ltd.depress,
+        Reads(model.step),
+        Reads(synapses.freeze),
+        Reads(synapses.teaching),
+        Updates(debts),
+        Updates(FilledSignal(0, (ring,), np.float32, "eligible")),
+        (balanced_ltd / built.balance_rate).astype(np.float32),
+        np.cumsum(balanced_ltd[::-1])[::-1].copy(),
+        int(np.argmax(balanced_ltd > 0)),
+    )
+    transmit = KernelOperator(
+        lazy_ltd.transmit,
+        Reads(model.step),
+        Reads(synapses.freeze),
+        Reads(synapses.spikes),
+        Reads(synapses.activity),
+        Reads(debts),
+        Reads(synapses.mask),
+        Updates(synapses.stored),
+        Updates(history),
+        Sets(FilledSignal(0, (ring,), np.int64, "open debts")),
+        Sets(FilledSignal(0, (width,), np.float32, "owed")),
+        Sets(FilledSignal(0, (width,), np.float32, "total")),
+        Incs(synapses.weighted),
+        lazy_ltd.Limits(synapses.alpha, low, high, balanced_ltd.size),
+    )
+    model.add_op(depress)
+    model.add_op(transmit)
+    expose_weights(model, rule, debts, synapses.mask, synapses.stored, history)

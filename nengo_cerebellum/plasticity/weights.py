@@ -1,0 +1,68 @@
+"""Reads the true weights of a `TaughtRule`, which no signal holds as they are."""
+
+import nengo
+import numpy as np
+from nengo.builder import Model, Signal
+from nengo.connection import LearningRule
+from nengo.exceptions import SimulatorClosed, ValidationError
+
+from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, kernel
+from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.plasticity.lazy_ltd import settle
+from nengo_cerebellum.plasticity.rules import TaughtRule
+
+STATE = ("debts", "mask", "stored", "history")  # what `settle` reads
+
+
+def learned_weights(sim: nengo.Simulator, conn: nengo.Connection) -> Array:
+    """The weights (post × pre) that ``conn`` has now, under any learning rule."""
+    if sim.closed:
+        raise SimulatorClosed(
+            "A closed Simulator has no weights. Read them inside its `with` block."
+        )
+    if conn not in sim.data:
+        raise ValidationError(f"{conn} is not part of this simulator's model", "conn")
+    if not isinstance(conn.learning_rule_type, TaughtRule):
+        return sim.signals[sim.model.sig[conn]["weights"]].copy()
+    rule = conn.learning_rule
+    signals = (sim.model.sig[rule][name] for name in STATE)
+    # The simulator holds no signal that no operator uses.
+    state = (sim.signals.get(signal, signal.initial_value) for signal in signals)
+    weights = np.empty(conn.transform.shape, np.float32, order="F")
+    settle(*state, weights, sim.data[rule].bounds[0])
+    return weights
+
+
+def expose_weights(model: Model, rule: LearningRule, *state: Signal) -> None:
+    """Serve `learned_weights` and weight probes from the signals named in `STATE`."""
+    conn = rule.connection
+    model.sig[rule].update(zip(STATE, state, strict=True))
+    periods = [
+        1.0 if p.sample_every is None or p.synapse else p.sample_every / model.dt
+        for p in model.toplevel.all_probes
+        if p.obj is conn and p.attr == "weights"
+    ]
+    if periods:
+        weights = model.sig[conn]["weights"] = Signal(shape=conn.transform.shape)
+        low = float(model.params[rule].bounds[0])
+        arguments = Reads(model.step), np.array(periods), *map(Reads, state)
+        model.add_op(
+            KernelOperator(_settle_when_probed, *arguments, Sets(weights), low)
+        )
+
+
+@kernel
+def _settle_when_probed(
+    step: Array,
+    periods: Array,
+    debts: Array,
+    mask: Array,
+    stored: Array,
+    history: Array,
+    weights: Array,
+    low: float,
+) -> None:
+    for period in periods:
+        if step[()] % period < 1:
+            settle(debts, mask, stored, history, weights, low)
+            return

@@ -1,0 +1,1 @@
+"""Reaching with a planar arm, helped by an inverse and a forward model."""

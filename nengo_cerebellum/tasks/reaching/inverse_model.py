@@ -1,0 +1,57 @@
+"""The inverse model: from the planned motion, the torque that it takes."""
+
+from typing import Any
+
+import nengo
+import numpy as np
+
+from nengo_cerebellum.arms.muscles import STIFFNESS, VISCOSITY
+from nengo_cerebellum.arms.two_link import HOME
+from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
+from nengo_cerebellum.cerebellum.physiology import Physiology
+from nengo_cerebellum.tasks.reaching.wiring import wire
+
+# Shoulder and elbow: angles about the home posture, rates and accelerations.
+CENTRE = np.array([*HOME, 0, 0, 0, 0])
+SPAN = np.array([0.33, 0.33, 1.05, 1.4, 8.0, 11.0])
+TORQUE = 5.5  # N m
+
+# A sparse code keeps what is learned in one part of a reach out of the others.
+PHYSIOLOGY = Physiology(
+    mossy_rate=150,
+    mossy_lead=0.02,
+    granule_rate=1.7,
+    tuning_width=0.4,
+    olive_range=0.12,
+)
+LEARNING_SPEED = 0.34
+
+# The error is the muscles' pull, with more weight on velocity. Position lags behind
+# torque by up to half a cycle, and alone would teach a heavy arm to swing.
+TEACHING = np.hstack([STIFFNESS, 4 * VISCOSITY])
+
+
+class InverseModel(nengo.Network):
+    """Learns from how the ``sensed`` joints, ``delay`` s old, differ from the plan.
+
+    ``motion`` is the planned angles, rates and accelerations; ``torque`` the output.
+    """
+
+    def __init__(self, delay: float, **circuit: Any):
+        super().__init__("inverse model")
+        defaults = {
+            "input_range": np.column_stack([CENTRE - SPAN, CENTRE + SPAN]),
+            "output_scale": TORQUE,
+            "physiology": PHYSIOLOGY,
+            "learning_speed": LEARNING_SPEED,
+        }
+        with self:
+            self.circuit = Microcomplex(
+                6, 2, teaching_delay=delay, label="inverse", **defaults | circuit
+            )
+            self.motion = nengo.Node(size_in=6, label="motion")
+            self.sensed = nengo.Node(size_in=4, label="sensed")
+            wire(self.motion, self.circuit.input)
+            wire(self.sensed, self.circuit.error, TEACHING)
+            wire(self.motion[:4], self.circuit.error, -TEACHING, delay)
+        self.torque, self.freeze = self.circuit.output, self.circuit.freeze

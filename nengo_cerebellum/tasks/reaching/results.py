@@ -1,0 +1,108 @@
+"""What a run of reaches returns, and the measures taken from it."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nengo_cerebellum.arms.minimum_jerk import minimum_jerk
+from nengo_cerebellum.compiled.kernels import Array
+
+
+class Activity(NamedTuple):
+    """Cells of one microcomplex during one movement: steps × cells, by population."""
+
+    spikes: dict[str, Array]
+    voltage: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Movements:
+    """Recorded reaches, in SI units. Signals are reaches × samples × 2.
+
+    Indexing selects reaches: ``movements[-16:].error.mean()``.
+    """
+
+    t: Array
+    """Seconds from movement onset."""
+    duration: float
+    horizon: float
+    """The age of the state from which ``predicted`` is made."""
+    start: Array
+    target: Array
+    """The first target of each reach."""
+    hand: Array
+    velocity: Array
+    angles: Array
+    torque: Array
+    """All that the controller applies, from each sample to the next."""
+    learned_torque: Array
+    """The inverse model's part of that."""
+    predicted: Array
+    """The forward model's estimate of ``hand``; NaN without a forward model."""
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, reaches: slice | Array) -> Self:
+        values = [getattr(self, field.name) for field in fields(self)]
+        return type(self)(*values[:3], *(value[reaches] for value in values[3:]))
+
+    @property
+    def moving(self) -> Array:
+        """Which samples lie within the planned movement."""
+        return (self.t > -1e-9) & (self.t < self.duration + 1e-9)
+
+    def planned(self, order: int = 0) -> Array:
+        """The first plan: the hand's position, or its derivative of this order."""
+        unit = [
+            minimum_jerk((0.0, 0.0, 0.0), 1.0, self.duration, t)[order] for t in self.t
+        ]
+        path = np.array(unit)[:, None] * (self.target - self.start)[:, None]
+        return path + self.start[:, None] if order == 0 else path
+
+    @property
+    def error(self) -> Array:
+        """Per reach, the RMS distance of the hand from the first plan."""
+        return self._rms(self.hand - self.planned())
+
+    @property
+    def prediction_error(self) -> Array:
+        """Per reach, the RMS distance of the prediction from the hand."""
+        return self._rms(self.predicted - self.hand)
+
+    @property
+    def extrapolated(self) -> Array:
+        """The hand's position as constant velocity predicts it over the horizon."""
+        before = np.searchsorted(self.t, self.t - self.horizon - 1e-9)
+        return self.hand[:, before] + self.horizon * self.velocity[:, before]
+
+    @property
+    def extrapolation_error(self) -> Array:
+        """Per reach, the RMS distance of `extrapolated` from the hand."""
+        return self._rms(self.extrapolated - self.hand)
+
+    @property
+    def velocity_correlation(self) -> Array:
+        """Per reach, the correlation of the hand's velocity with the plan's."""
+        a, b = (v[:, self.moving] for v in (self.velocity, self.planned(1)))
+        a, b = (v - v.mean(axis=1, keepdims=True) for v in (a, b))
+        with np.errstate(invalid="ignore"):  # NaN for an arm at rest
+            return (a * b).sum((1, 2)) / np.sqrt(
+                (a * a).sum((1, 2)) * (b * b).sum((1, 2))
+            )
+
+    @property
+    def direction(self) -> Array:
+        """Per reach, the angle from start to target, counter-clockwise from +x."""
+        x, y = (self.target - self.start).T
+        return np.arctan2(y, x).round(12) % (2 * np.pi)
+
+    @property
+    def bend(self) -> Array:
+        """Per reach, the hand's mean distance to the left of the straight path."""
+        x, y = np.moveaxis((self.hand - self.start[:, None])[:, self.moving], -1, 0)
+        return y.mean(1) * np.cos(self.direction) - x.mean(1) * np.sin(self.direction)
+
+    def _rms(self, difference: Array) -> Array:
+        return np.sqrt(np.square(difference[:, self.moving]).sum(axis=2).mean(axis=1))

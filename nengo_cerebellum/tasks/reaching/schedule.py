@@ -1,0 +1,117 @@
+"""Turns a list of trials into the signals that drive the model."""
+
+from collections.abc import Sequence
+
+import nengo
+import numpy as np
+from nengo.exceptions import ValidationError
+
+from nengo_cerebellum.arms.two_link import HOME, Body, hand_at, reachable_point
+from nengo_cerebellum.compiled import KernelProcess, kernel
+from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.ports import Port
+from nengo_cerebellum.tasks.reaching.trials import Lesion, Reach, Rest, Trial
+from nengo_cerebellum.validation import finite_array, positive_array
+
+# The parts of a reach, in seconds.
+SETTLE = 0.1  # held at the start, after the senses have caught up
+READY = 0.1  # free, before movement onset
+DWELL = 0.3  # after the movement's end, before the senses' delay
+
+SIZE = 12
+
+
+class Schedule(nengo.Node):
+    """Plays ``trials``. ``onsets`` has the time at which each starts to move or act."""
+
+    target, field, payload, push = Port(0, 2), Port(2, 4), Port(6), Port(7, 2)
+    hold, freeze, imagine = Port(9), Port(10), Port(11)
+
+    onsets = nengo.params.Parameter("onsets")
+    end = nengo.params.NumberParam("end")
+
+    def __init__(self, trials: Sequence[Trial], duration: float, delay: float):
+        signals = np.zeros(SIZE)
+        signals[Schedule.target] = hand_at(Body(), HOME)
+        times, rows, onsets, now = [0.0], [signals.copy()], [], 0.0
+        for trial in trials:
+            if isinstance(trial, Reach):
+                now += delay + SETTLE + READY
+                changes, length = (
+                    _changes(trial, duration, delay),
+                    duration + DWELL + delay,
+                )
+            elif isinstance(trial, Rest):
+                changes = [(0, {"push": 0, "freeze": 0})]
+                length = float(positive_array(trial.seconds, (), "seconds"))
+            elif isinstance(trial, Lesion):
+                changes, length = [], 0
+            else:
+                raise ValidationError(
+                    f"Must be a Reach, Rest or Lesion (got {trial!r})", "trials"
+                )
+            for time, values in sorted(changes, key=lambda change: change[0]):
+                for name, value in values.items():
+                    signals[getattr(Schedule, name)] = value
+                times.append(now + time)
+                rows.append(signals.copy())
+            onsets.append(now)
+            now += length
+        super().__init__(_Playback(np.array(times), np.array(rows)), label="schedule")
+        self.onsets, self.end = onsets, now
+
+
+def _changes(reach: Reach, duration: float, delay: float) -> list[tuple[float, dict]]:
+    """What changes when, in seconds from movement onset."""
+    body = Body()
+    placed = {
+        "target": reachable_point(body, reach.start, "start"),
+        "field": finite_array(reach.field, (2, 2), "field").ravel(),
+        "payload": finite_array(reach.payload, (), "payload"),
+        "push": 0,
+        "hold": 1,
+        "freeze": 1,
+        "imagine": reach.imagined,
+    }
+    changes: list[tuple[float, dict]] = [
+        (-READY - SETTLE - delay, placed),
+        (-READY, {"hold": 0, "freeze": reach.frozen}),
+        (0, {"target": reachable_point(body, reach.target, "target")}),
+    ]
+    if jump := reach.jump:
+        changes.append(
+            (jump.time, {"target": reachable_point(body, jump.target, "jump")})
+        )
+    if push := reach.push:
+        positive_array(push.duration, (), "push duration")
+        changes.append((push.time, {"push": finite_array(push.force, (2,), "push")}))
+        changes.append((push.time + push.duration, {"push": 0}))
+    if not all(0 <= time <= duration + DWELL for time, _ in changes[3:]):
+        raise ValidationError(
+            f"A jump or push has to lie within {duration + DWELL} s of movement onset",
+            "time",
+        )
+    return changes
+
+
+class _Playback(KernelProcess):
+    """Gives each row from its time on."""
+
+    def __init__(self, times: Array, rows: Array):
+        super().__init__(0, rows.shape[1])
+        self.times, self.rows = times, rows
+
+    def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
+        return {"cursor": np.zeros(2, np.int64)}  # step, row
+
+    def constants(self, dt: float) -> tuple[Array, Array]:
+        return np.round(self.times / dt).astype(np.int64), self.rows
+
+    @staticmethod
+    @kernel
+    def step(x: Array, out: Array, cursor: Array, steps: Array, rows: Array) -> None:
+        cursor[0] += 1
+        while cursor[1] + 1 < steps.size and steps[cursor[1] + 1] <= cursor[0]:
+            cursor[1] += 1
+        for i in range(out.size):
+            out[i] = rows[cursor[1], i]

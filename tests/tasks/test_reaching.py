@@ -1,0 +1,130 @@
+"""Learning to reach. Errors are in mm, and cuts in %; see `reach_learning`."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import reach_learning as measure
+from nengo.exceptions import ValidationError
+
+import nengo_cerebellum as nc
+
+SEED = 11
+
+
+@pytest.mark.parametrize("models", ["inverse", "both"])
+def test_the_standard_task_is_learned(models):
+    figures = measure.standard(SEED, models=models)
+    assert figures["error"] <= 2
+    assert figures["cut"] >= 93
+    assert figures["least velocity correlation"] >= 0.98
+    assert figures["most speed peaks"] == 1
+    assert figures["least after-effect, against the first bend"] > 2
+    if models == "both":
+        assert figures["prediction over constant velocity"] <= 0.5
+
+
+def test_nothing_improves_when_frozen_deaf_or_mistimed():
+    figures = measure.controls(SEED)
+    assert abs(figures["cut, frozen"]) < 5
+    assert abs(figures["cut, no error"]) < 5
+    assert figures["cut, mistimed"] < 50
+
+
+def test_a_frozen_forward_model_predicts_no_better_than_constant_velocity():
+    trials = [replace(reach, frozen=True) for reach in nc.centre_out(24, SEED)]
+    last = measure.run(trials, SEED)[-8:]
+    assert last.prediction_error.mean() > 0.9 * last.extrapolation_error.mean()
+
+
+def test_two_models_beat_either_alone():
+    assert measure.first_80(SEED)["cut of both, from the better alone"] >= 25
+
+
+def test_rehearsal_needs_a_trained_forward_model():
+    figures = measure.rehearsal(SEED)
+    assert figures["cut"] >= 25
+    assert figures["cut, untrained forward model"] < 0
+
+
+def test_the_arm_rests_during_an_imagined_reach():
+    imagined = measure.run([replace(nc.centre_out(1, SEED)[0], imagined=True)], SEED)
+    assert np.ptp(imagined.hand, axis=1).max() < 1e-9
+    assert np.ptp(imagined.predicted, axis=1).max() > 0.03
+
+
+@pytest.mark.parametrize("delay", [0.05, 0.2])
+def test_the_brain_hears_of_a_push_only_after_the_delay(delay):
+    reach = nc.centre_out(1, SEED)[0]
+    calm, pushed = (
+        measure.run([trial], SEED, delay=delay)
+        for trial in (reach, replace(reach, push=nc.Push(0.1, (10, 0))))
+    )
+
+    def first_change(name):
+        return calm.t[
+            (getattr(calm, name) != getattr(pushed, name))[0].any(axis=1).argmax()
+        ]
+
+    assert first_change("predicted") - first_change("hand") == pytest.approx(delay)
+    assert first_change("learned_torque") - first_change("hand") > delay
+
+
+def test_both_simulators_move_the_arm_alike(Simulator):
+    task = nc.ReachingTask(nc.centre_out(2, SEED), SEED)
+    with Simulator(task) as sim:
+        movements = task.run(sim)
+    expected = measure.run(task.trials, SEED)
+    np.testing.assert_allclose(movements.error, expected.error, rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("trials", "options", "message"),
+    [
+        ([nc.Reach((0, 0.4), (0, 0.7))], {}, "target.*out of reach.*between"),
+        ([nc.Reach((0, 0.4), (0, 0.5, 0))], {}, "target.*shape"),
+        ([nc.Reach((0, 0.4), (0, 0.5), push=nc.Push(5, (1, 0)))], {}, "within 0.8 s"),
+        ([nc.Reach((0, 0.4), (0, 0.5), imagined=True)], {"models": "inverse"}, "both"),
+        ([nc.Lesion("forward")], {"models": "inverse"}, "has the models"),
+        ([nc.Rest(-1)], {}, "seconds"),
+        ([], {"delay": 100}, "delay"),
+        ([], {"models": "all"}, "models"),
+    ],
+)
+def test_wrong_trials_and_options(trials, options, message):
+    with pytest.raises(ValidationError, match=message):
+        nc.ReachingTask(trials, **options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("delay", [0, 0.1])
+def test_other_loads_are_learned_with_the_same_defaults(delay):
+    assert min(measure.other_loads(SEED, delay=delay).values()) >= 90
+
+
+@pytest.mark.slow
+def test_a_delay_of_200_ms_is_learned():
+    assert min(measure.long_delay(SEED).values()) >= 85
+
+
+@pytest.mark.slow
+def test_prediction_beats_the_delayed_senses_after_a_perturbation():
+    figures = measure.perturbations(SEED)
+    assert figures["jump, ratio"] <= 0.5
+    assert figures["push, ratio"] < 1
+
+
+@pytest.mark.slow
+def test_learning_lasts_through_practice_and_rest():
+    practice, rest = measure.lasting(SEED), measure.rest(SEED)
+    assert practice["ratio"] <= 1.1
+    assert practice["% at bounds"] < 2
+    assert rest["after an hour"] < 1.25 * rest["before"]
+
+
+@pytest.mark.slow
+def test_lost_cells_are_made_up_for():
+    figures = measure.lesions(SEED)
+    for cells in ("granule", "purkinje"):
+        assert figures[f"{cells}, next 8"] > 1.3 * figures["before"]
+        assert figures[f"{cells}, last 16 of 160"] < 1.25 * figures["before"]
