@@ -21,8 +21,10 @@ for body in range(1, 10):
 
 errors = pd.concat(studies, names=["body", "start"])
 by_network = errors.groupby(["kind", "n_hidden"])
-print("\nMedian over the 18 sets, mm", by_network.median().round(1), sep="\n")
-print("\nWorst of the 18 sets, mm", by_network.max().round(1), sep="\n")
+print(
+    "\nMedian over the 18 sets, mm", by_network.median().round(1).to_string(), sep="\n"
+)
+print("\nWorst of the 18 sets, mm", by_network.max().round(1).to_string(), sep="\n")
 held_out = errors.held_out.unstack(["kind", "n_hidden"])
 best_of_paper = held_out.drop(columns="stable", level="kind").min(axis=1)
 wins = (held_out["stable", 5] <= best_of_paper).sum()

@@ -14,8 +14,9 @@ from nengo_cerebellum.synergies import Elman, FeedForward, find_working_range
 from nengo_cerebellum.synergies.marquardt import minimise
 from nengo_cerebellum.synergies.paper import INPUT_SCALE
 from nengo_cerebellum.synergies.protocol import trial_paths, trial_targets
-from nengo_cerebellum.synergies.training import ITERATIONS
 from nengo_cerebellum.tasks.synergy_study import run_study
+
+EVALUATIONS = 50
 
 
 def numpy_hand(lengths: np.ndarray, postures: np.ndarray) -> np.ndarray:
@@ -66,23 +67,23 @@ def time_fit(kind: type[FeedForward]) -> None:
         numpy_error(weights), objective(weights, True)[0], atol=1e-9
     )
     began = time.perf_counter()
-    theirs = least_squares(numpy_error, weights, method="lm", max_nfev=ITERATIONS)
+    theirs = least_squares(numpy_error, weights, method="lm", max_nfev=EVALUATIONS)
     between = time.perf_counter()
-    _, cost = minimise(objective, weights, ITERATIONS)
+    _, cost = minimise(objective, weights, EVALUATIONS)
     ours, scipy = time.perf_counter() - between, between - began
     points = recorded.size / 3
     print(
-        f"{kind.kind}: a whole fit takes {ours:.2f} s and reaches "
-        f"{1000 * np.sqrt(cost / points):.0f} mm; SciPy takes {scipy:.1f} s, "
-        f"{scipy / ours:.0f} times as long, and reaches "
-        f"{1000 * np.sqrt(2 * theirs.cost / points):.0f} mm"
+        f"{kind.kind}, up to {EVALUATIONS} iterations from the same weights: "
+        f"{ours:.3f} s to {1000 * np.sqrt(cost / points):.0f} mm, against SciPy's "
+        f"{scipy:.1f} s to {1000 * np.sqrt(2 * theirs.cost / points):.0f} mm: "
+        f"{scipy / ours:.0f} times faster"
     )
 
 
 if sys.argv[1:] == ["study"]:
     began = time.perf_counter()
     study = run_study(synthetic_catches(), restarts=100)
-    print((1000 * study.errors).round(1))
+    print((1000 * study.errors).round(1).to_string())
     print(f"2 networks × 5 sizes × 100 restarts: {time.perf_counter() - began:.0f} s")
 else:
     time_fit(FeedForward)
