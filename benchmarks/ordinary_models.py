@@ -63,5 +63,6 @@ if __name__ == "__main__":
         stock, ours = (100 * statistics.median(r[i][0] for r in rounds) for i in (0, 1))
         gap = np.abs(rounds[0][0][1] - rounds[0][1][1]).max()
         print(
-            f"{make.__name__:22}{stock:7.1f} and {ours:5.1f} µs a step: {stock / ours:4.1f} times; outputs differ by {gap:.0e}"
+            f"{make.__name__:22}{stock:7.1f} and {ours:5.1f} µs a step: "
+            f"{stock / ours:4.1f} times; outputs differ by {gap:.0e}"
         )

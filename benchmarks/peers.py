@@ -71,7 +71,8 @@ def main():
             ours, last = ours or step, runs[-1]
             print(
                 f"  {last['peer']:15}{step:9.1f} µs a step {step / ours:7.1f} × ours "
-                f"{last['peak_mb']:5} MB {last['build_s']:6.1f} s to build  {last['rates_hz']}",
+                f"{last['peak_mb']:5} MB {last['build_s']:6.1f} s to build  "
+                f"{last['rates_hz']}",
                 flush=True,
             )
 

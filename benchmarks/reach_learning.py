@@ -5,6 +5,7 @@ from dataclasses import replace
 import nengo
 import numpy as np
 from figures import main
+from scipy.signal import find_peaks
 
 import nengo_cerebellum as nc
 
@@ -34,11 +35,9 @@ def catch_trials(seed):
 
 
 def speed_peaks(movements):
-    """The most local maxima of speed, above a tenth of its peak, in any reach."""
-    speed = np.linalg.norm(movements.velocity[:, movements.moving], axis=2)
-    middle = speed[:, 1:-1]
-    peaks = (middle > speed[:, :-2]) & (middle >= speed[:, 2:])
-    return (peaks & (middle > 0.1 * speed.max(axis=1, keepdims=True))).sum(axis=1).max()
+    """The most peaks of speed in any reach that stand out by 2 % of its top speed."""
+    speeds = np.linalg.norm(movements.velocity[:, movements.moving], axis=2)
+    return max(len(find_peaks(v, prominence=0.02 * v.max())[0]) for v in speeds)
 
 
 def standard(seed, **options):
@@ -187,9 +186,9 @@ def perturbations(seed):
 
 
 def rehearsal(seed):
-    """How far 32 imagined reaches after the first 40 lower the error of the next 8."""
+    """How far 64 imagined reaches after the first 40 lower the error of the next 8."""
     trials = nc.centre_out(48, seed)
-    imagined = [replace(r, imagined=True) for r in nc.centre_out(32, seed + 1)]
+    imagined = [replace(r, imagined=True) for r in nc.centre_out(64, seed + 1)]
 
     def gain(**options):
         without = run(trials, seed, **options)[-8:]

@@ -7,12 +7,16 @@ from .arms.two_link import Body as Body
 from .arms.two_link import Link as Link
 from .cerebellum.microcomplex import Microcomplex as Microcomplex
 from .cerebellum.physiology import Physiology as Physiology
+from .cerebellum.range_monitor import RangeWarning as RangeWarning
 from .cerebellum.saved_weights import load_weights as load_weights
 from .cerebellum.saved_weights import save_weights as save_weights
 from .compiled import KernelProcess as KernelProcess
 from .compiled import kernel as kernel
 from .compiled.delay import Delay as Delay
 from .files import FileError as FileError
+from .mocap import cut_movements as cut_movements
+from .mocap import read_recordings as read_recordings
+from .mocap import synthetic_catches as synthetic_catches
 from .plasticity.eligibility import AlphaKernel as AlphaKernel
 from .plasticity.eligibility import EligibilityKernel as EligibilityKernel
 from .plasticity.eligibility import SineKernel as SineKernel
@@ -21,6 +25,9 @@ from .plasticity.rules import Covariance as Covariance
 from .plasticity.rules import TaughtRule as TaughtRule
 from .plasticity.weights import learned_weights as learned_weights
 from .simulator.simulator import Simulator as Simulator
+from .synergies import load_controller as load_controller
+from .synergies import save_controller as save_controller
+from .synergies import train_controller as train_controller
 from .tasks.reaching.loop import ReachingLoop as ReachingLoop
 from .tasks.reaching.results import Movements as Movements
 from .tasks.reaching.task import ReachingTask as ReachingTask
@@ -30,3 +37,4 @@ from .tasks.reaching.trials import Push as Push
 from .tasks.reaching.trials import Reach as Reach
 from .tasks.reaching.trials import Rest as Rest
 from .tasks.reaching.trials import centre_out as centre_out
+from .tasks.synergy_arm import SynergyArm as SynergyArm

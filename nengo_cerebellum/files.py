@@ -44,7 +44,7 @@ def write_archive(
     header: Mapping[str, Any],
     arrays: Mapping[str, ArrayLike],
 ) -> None:
-    """Write ``arrays`` and a JSON ``header`` as an npz file of this kind and version."""
+    """Write ``arrays`` and a JSON ``header`` as an npz file of a kind and version."""
     text = json.dumps({"kind": kind, "version": version, **header})
     with atomic_write(path) as file:
         np.savez(file, header=text, allow_pickle=False, **arrays)

@@ -119,8 +119,8 @@ def reachable_point(body: Body, point: ArrayLike, name: str) -> Pair:
             for q in (math.pi - LEAST_BEND, LEAST_BEND)
         )
         raise ValidationError(
-            f"({x:.3f}, {y:.3f}) m is out of reach. It is {math.hypot(x, y):.3f} m from "
-            f"the shoulder, and has to be between {near:.3f} and {far:.3f} m",
+            f"({x:.3f}, {y:.3f}) m is out of reach. It is {math.hypot(x, y):.3f} m "
+            f"from the shoulder, and has to be between {near:.3f} and {far:.3f} m",
             name,
         )
     return x, y

@@ -19,6 +19,8 @@ from nengo_cerebellum.cerebellum.plastic_synapses import (
     nuclear_synapses,
     parallel_fibres,
 )
+from nengo_cerebellum.cerebellum.range_monitor import range_monitor
+from nengo_cerebellum.cerebellum.vigilance import vigilance
 from nengo_cerebellum.cerebellum.zones import Zones
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.plasticity.rules import LTPLTD, TaughtRule
@@ -44,9 +46,9 @@ class Microcomplex(nengo.Network):
     size_in, size_out
         The number of inputs and of outputs.
     n_granule
-        More granule cells resolve finer detail. They do not change the rate of learning.
+        More granule cells resolve finer detail. Learning is no faster or slower.
     n_purkinje
-        By default 200 per output. There are as many olive cells, and half as many nuclear.
+        By default 200 per output. The olive has as many cells, the nuclei half as many.
     input_range
         (low, high), for all inputs or for each.
     output_scale
@@ -54,7 +56,7 @@ class Microcomplex(nengo.Network):
     teaching_delay
         Seconds from an output to the arrival of its error.
     rule
-        The parallel fibres' rule: `LTPLTD` by default, any `TaughtRule`, or `nengo.PES`.
+        For the parallel fibres: `LTPLTD` by default, any `TaughtRule`, or `nengo.PES`.
     learning_speed
         A factor on the default learning rate, for a `TaughtRule` that states none.
     consolidation
@@ -142,6 +144,13 @@ class Microcomplex(nengo.Network):
                 physiology,
                 teaching_delay + LATENCY,
             )
+
+            error_range = physiology.olive_range * output_scale
+            self.vigilance = vigilance(
+                self.input, self.error, self.freeze, input_range, error_range
+            )
+            signals = self.input, self.output, self.error
+            range_monitor(signals, input_range, output_scale, str(self))
 
             self.parallel_fibres = parallel_fibres(self, rule, learning_speed)
             nuclear_synapses(self, consolidation)

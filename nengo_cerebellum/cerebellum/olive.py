@@ -92,7 +92,7 @@ class Olive(KernelProcess):
             activity = _mean(purkinje[starts[2 * output] : starts[2 * output + 2]])
             rate = idle_rate * (1 + PAIR_RELEASE * (activity / resting_rate - 1))
             for zone in (2 * output, 2 * output + 1):
-                # Too little output calls for LTD in the zone that holds back raising it.
+                # Too little output calls for LTD in the zone that would raise it.
                 drive = min(max(error if zone % 2 else -error, -1), 1)
                 first, end = starts[zone], starts[zone + 1]
                 phase[zone] += (end - first) * rate * (1 + drive) * dt

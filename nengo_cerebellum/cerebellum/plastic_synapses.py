@@ -46,7 +46,7 @@ def parallel_fibres(
         kernel=matched_kernel(cb.teaching_delay),
         balance_rate=cb.physiology.olive_rate,
         bounds=(0, 2 * weight),
-        freeze=cb.freeze,
+        freeze=cb.vigilance,
     )
     fibres = _plastic(cb.granule, cb.purkinje, weight, FAST, rule, "parallel fibres")
     nengo.Connection(cb.olive, fibres.learning_rule, synapse=None)
@@ -78,7 +78,7 @@ def _graded_parallel_fibres(cb: Microcomplex, rule: nengo.PES) -> nengo.Connecti
     nengo.Connection(learned, cb.purkinje.neurons, transform=drive, synapse=None)
     error = Switch(size_out, "error unless frozen")
     nengo.Connection(cb.error, error.usual, transform=1 / cb.output_scale, synapse=None)
-    nengo.Connection(cb.freeze, error.gate, synapse=None)
+    nengo.Connection(cb.vigilance, error.gate, synapse=None)
     nengo.Connection(error, fibres.learning_rule, synapse=None)
     return fibres
 
@@ -112,7 +112,7 @@ def nuclear_synapses(cb: Microcomplex, consolidation: float) -> None:
         kernel=AlphaKernel(FAST),
         balance_rate=NUCLEAR_BALANCE,
         bounds=(0, high),
-        freeze=cb.freeze,
+        freeze=cb.vigilance,
     )
     fibres = _plastic(
         cb.mossy, cb.nuclei, weight, MOSSY_SYNAPSE, rule, "nuclear synapses"

@@ -92,8 +92,8 @@ def _site(conn: nengo.Connection, network: nengo.Network) -> _Site:
         decoded and (conn.solver.weights or conn.size_mid != conn.size_out)
     ):
         raise ValidationError(
-            f"The weights of {conn} cannot be saved. Use one rule, on a connection from "
-            "`.neurons` or on decoders whose transform keeps their size",
+            f"The weights of {conn} cannot be saved. Use one rule, on a connection "
+            "from `.neurons` or on decoders whose transform keeps their size",
             "model",
         )
     ends = {"pre": conn.pre_obj, "post": conn.post_obj}

@@ -14,7 +14,9 @@ from rich.table import Table
 
 Out = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="Folder for the results; by default a new one in runs/."),
+    typer.Option(
+        metavar="DIR", help="Folder for the results; by default a new one in runs/."
+    ),
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier run in --out.")

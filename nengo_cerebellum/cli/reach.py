@@ -52,7 +52,7 @@ def reach(
     payload: Annotated[float, Option(metavar="KG", help="Mass in the hand.")] = 0.0,
     delay: Annotated[float, Option(metavar="S", help="Sensory delay.")] = 0.1,
     models: Annotated[Models, Option(help="The internal models to use.")] = Models.both,
-    granule: Annotated[int, Option(min=1, help="Granule cells in each model.")] = 4000,
+    granule: Annotated[int, Option(min=1, help="Granule cells in each model.")] = 2000,
     rule: Annotated[Rule, Option(help="How the inverse model learns.")] = Rule.ltp_ltd,
     simulator: Annotated[
         Engine, Option(help="Ours, or Nengo's own.")

@@ -1,5 +1,7 @@
 """A pure transport delay."""
 
+from typing import Any
+
 import nengo
 import numpy as np
 
@@ -14,7 +16,7 @@ class Delay(KernelProcess, nengo.synapses.Synapse):
     The delay is exact to the nearest step. As with every synapse, it is at least one.
     """
 
-    seconds = FiniteParam("seconds", low=0, high=60)
+    seconds: Any = FiniteParam("seconds", low=0, high=60)
 
     def __init__(self, seconds: float):
         super().__init__(1, 1)

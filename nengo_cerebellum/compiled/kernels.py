@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numba
+import numba.extending
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -12,6 +12,9 @@ Kernel = Callable[..., Any]
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 FAST_MATH = {"reassoc", "contract", "nsz"}
+
+# Declares a function by the LLVM it emits. Callers leave out its first parameter.
+intrinsic: Callable[[Kernel], Kernel] = numba.extending.intrinsic
 
 
 def kernel(function: Kernel) -> Kernel:

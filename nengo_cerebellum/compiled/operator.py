@@ -39,6 +39,11 @@ class KernelOperator(Operator):
     The other arguments are constants.
     """
 
+    sets: list[Signal]
+    incs: list[Signal]
+    reads: list[Signal]
+    updates: list[Signal]
+
     def __init__(self, kernel: Kernel, *arguments: Any, tag: str | None = None):
         super().__init__(tag=tag)
         self.kernel = kernel

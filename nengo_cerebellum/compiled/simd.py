@@ -9,10 +9,13 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from nengo_cerebellum.compiled.kernels import intrinsic
 
 LANES = 16  # float32 values in a cache line
 WORD = 64  # bits
+WORDS = 8  # in a cache line
 
 _FUSE = ("contract",)  # lets a product and a sum become one instruction
 _I32 = ir.IntType(32)
@@ -108,11 +111,44 @@ def above(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def overlap(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
+    """Bit ``k`` is set where int64 ``a.flat[i + k]`` and ``b.flat[j + k]`` share one.
+
+    `WORDS` words are compared.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line = ir.VectorType(ir.IntType(WORD), WORDS)
+        ends = (
+            _address(context, builder, a, *args[:2]),
+            _address(context, builder, b, *args[2:]),
+        )
+        both = builder.and_(
+            *(
+                builder.load(builder.bitcast(end, line.as_pointer()), align=8)
+                for end in ends
+            )
+        )
+        shared = builder.icmp_unsigned("!=", both, ir.Constant(line, None))
+        return builder.zext(
+            builder.bitcast(shared, ir.IntType(WORDS)), ir.IntType(WORD)
+        )
+
+    return types.int64(a, types.intp, b, types.intp), emit
+
+
+@intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not 0."""
+    """The position of the lowest set bit of a word; 64 if there is none."""
     return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(
-        args[0], cgutils.true_bit
+        args[0], cgutils.false_bit
     )
+
+
+@intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    """How many bits of a word are set."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
 
 
 @intrinsic

@@ -6,13 +6,13 @@ from nengo.connection import LearningRule
 
 from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, Updates
 from nengo_cerebellum.compiled.signals import FilledSignal, padded
-from nengo_cerebellum.compiled.simd import WORD
+from nengo_cerebellum.compiled.simd import WORD, WORDS
 from nengo_cerebellum.plasticity import lazy_ltd
 from nengo_cerebellum.plasticity.rules import LTPLTD
 from nengo_cerebellum.plasticity.takeover import take_over
 from nengo_cerebellum.plasticity.weights import expose_weights
 
-SPARE_STEPS = 256  # in the ring of debts: the time that silent cells have to pay
+SPARE_STEPS = 192  # in the ring of debts: the time that silent cells have to pay
 
 
 @Builder.register(LTPLTD)
@@ -22,8 +22,9 @@ def build_ltp_ltd(model: Model, _: LTPLTD, rule: LearningRule) -> None:
     built, (n_pre, width) = synapses.rule, synapses.stored.shape
     low, high = built.bounds.tolist()
     balanced_ltd = synapses.alpha * built.kernel.sample(model.dt) * model.dt
-    ring = padded(balanced_ltd.size + SPARE_STEPS, WORD)
+    ring = padded(balanced_ltd.size + SPARE_STEPS, WORD * WORDS)
     debts = FilledSignal(0, (ring + 1, width), np.float32, "debts")
+    stages = FilledSignal(0, (2, ring // WORD), np.int64, "stages")
     history = FilledSignal(0, (n_pre, ring // WORD), np.int64, "history")
 
     depress = KernelOperator(
@@ -32,6 +33,7 @@ def build_ltp_ltd(model: Model, _: LTPLTD, rule: LearningRule) -> None:
         Reads(synapses.freeze),
         Reads(synapses.teaching),
         Updates(debts),
+        Updates(stages),
         Updates(FilledSignal(0, (ring,), np.float32, "eligible")),
         (balanced_ltd / built.balance_rate).astype(np.float32),
         np.cumsum(balanced_ltd[::-1])[::-1].copy(),
@@ -44,14 +46,18 @@ def build_ltp_ltd(model: Model, _: LTPLTD, rule: LearningRule) -> None:
         Reads(synapses.spikes),
         Reads(synapses.activity),
         Reads(debts),
+        Reads(stages),
         Reads(synapses.mask),
         Updates(synapses.stored),
         Updates(history),
-        Sets(FilledSignal(0, (ring,), np.int64, "open debts")),
+        Sets(FilledSignal(0, (ring,), np.int64, "offsets")),
         Sets(FilledSignal(0, (width,), np.float32, "owed")),
         Sets(FilledSignal(0, (width,), np.float32, "total")),
         Incs(synapses.weighted),
-        lazy_ltd.Limits(synapses.alpha, low, high, balanced_ltd.size),
+        synapses.alpha,
+        low,
+        high,
+        ring - balanced_ltd.size,
     )
     model.add_op(depress)
     model.add_op(transmit)

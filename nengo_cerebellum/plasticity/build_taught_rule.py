@@ -55,7 +55,9 @@ class Teach(Operator):
     def __init__(self, synapses: Synapses, eligibility: Signal, usual: Signal):
         super().__init__(tag=type(synapses.rule).__name__)
         self.rule, self.alpha = synapses.rule, synapses.alpha
-        self.sets, self.incs, self.updates = [], [], [synapses.stored]
+        self.sets: list[Signal] = []
+        self.incs: list[Signal] = []
+        self.updates = [synapses.stored]
         self.reads = [synapses.teaching, synapses.freeze, eligibility, usual]
 
     def make_step(

@@ -1,6 +1,7 @@
 """Eligibility kernels: how much LTD a presynaptic spike invites, by its age."""
 
 import math
+from typing import Any
 
 import numpy as np
 from nengo.exceptions import ValidationError
@@ -34,7 +35,11 @@ class EligibilityKernel(FrozenObject):
             )
         age = dt * np.arange(math.ceil(self.duration / dt))
         values = np.asarray(self.shape(age), dtype=float)
-        if values.shape != age.shape or not 0 < values.sum() < np.inf or values.min() < 0:
+        if (
+            values.shape != age.shape
+            or not 0 < values.sum() < np.inf
+            or values.min() < 0
+        ):
             raise ValidationError(
                 "Must give a finite value of 0 or more for each age, and not only "
                 f"zeros when sampled every {dt} s",
@@ -50,8 +55,8 @@ class AlphaKernel(EligibilityKernel):
     Abadía et al. (2021) use an onset of 0.07 s and a peak of 0.1 s.
     """
 
-    peak = FiniteParam("peak", low=0, low_open=True)
-    onset = FiniteParam("onset", low=0)
+    peak: Any = FiniteParam("peak", low=0, low_open=True)
+    onset: Any = FiniteParam("onset", low=0)
 
     def __init__(self, peak: float, onset: float = 0.0):
         super().__init__()
@@ -75,7 +80,7 @@ class SineKernel(EligibilityKernel):
     This is the kernel of Luque et al. (2011). It widens as its peak gets later.
     """
 
-    peak = FiniteParam("peak", low=0, low_open=True)
+    peak: Any = FiniteParam("peak", low=0, low_open=True)
 
     def __init__(self, peak: float):
         super().__init__()

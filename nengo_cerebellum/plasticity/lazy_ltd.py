@@ -7,9 +7,10 @@ spike changes one column of this small ring, and no weight.
 ``history[i]`` has a bit for each step whose debt cell i has yet to pay. Its weights
 are ``stored[i]`` less those debts, clipped. Weights only fall between two spikes of
 a cell, so clipping them at the second is exact.
-"""
 
-from typing import NamedTuple
+``stages`` has the same bits, for the steps whose debts are still growing and for
+those whose debts are final. Before the kernel's onset a debt is 0, and in neither.
+"""
 
 import numpy as np
 from nengo.exceptions import SimulationError
@@ -20,25 +21,21 @@ from nengo_cerebellum.compiled.kernels import Array, inline
 from nengo_cerebellum.compiled.simd import (
     LANES,
     WORD,
+    WORDS,
+    count_bits,
     least,
     load,
     lowest_bit,
     most,
+    overlap,
     prefetch,
     splat,
     store,
 )
 
-LOOK_AHEAD = 2  # spikes between asking for a row and using it
-
-
-class Limits(NamedTuple):
-    """The rule's constants that a presynaptic spike needs."""
-
-    alpha: float
-    low: float
-    high: float
-    span: int  # age in steps from which a spike's debt is final
+LOOK_AHEAD = 3  # spikes between asking for a row and using it
+BATCH = 8  # bits that are listed without a branch
+GROWING, FINAL = 0, 1  # rows of `stages`
 
 
 @kernel
@@ -48,56 +45,50 @@ def transmit(
     spikes: Array,
     activity: Array,
     debts: Array,
+    stages: Array,
     mask: Array,
     stored: Array,
     history: Array,
-    open_debts: Array,
+    offsets: Array,
     owed: Array,
     total: Array,
     weighted: Array,
-    limits: Limits,
+    alpha: float,
+    low: float,
+    high: float,
+    turns: int,
 ) -> None:
     """Pass on this step's presynaptic spikes, and potentiate their synapses."""
-    ring, width = _ring(debts), debts.shape[1]
-    now = step[()] % ring
+    width, now = debts.shape[1], step[()] % _ring(debts)
     plasticity = plasticity_under(freeze)
-    alpha, low, high = (
-        splat(limits.alpha * plasticity),
-        splat(limits.low),
-        splat(limits.high),
-    )
+    gain, floor, ceiling = splat(alpha * plasticity), splat(low), splat(high)
     for j in range(0, width, LANES):
         store(total, j, splat(0))
 
     for k in range(1 - LOOK_AHEAD, spikes[0] + 1):
         if k + LOOK_AHEAD <= spikes[0]:
-            _fetch(history, spikes[k + LOOK_AHEAD], LANES // 2)
+            _fetch(history, spikes[k + LOOK_AHEAD], WORDS)
             _fetch(stored, spikes[k + LOOK_AHEAD], LANES)
         if k < 1:
             continue
         cell = uint32(spikes[k])
-        n_open = _pay_final_debts(
-            cell, now, debts, stored, history, open_debts, limits.span
-        )
+        _pay_final_debts(cell, debts, stages, stored, history, offsets, owed)
+        _sum_debts(cell, GROWING, debts, stages, history, offsets, owed)
         history[cell, now // WORD] |= (plasticity > 0) << (now % WORD)
-        _sum_debts(debts, open_debts, n_open, owed)
         size, row = splat(activity[cell]), cell * width
         for j in range(0, width, LANES):
             debt = load(owed, j)
-            weight = most(load(stored, row + j) - debt, low)
+            weight = most(load(stored, row + j) - debt, floor)
             sent = weight * load(mask, row + j) if mask.size else weight
             store(total, j, load(total, j) + size * sent)
-            store(stored, row + j, least(weight + alpha, high) + debt)
+            store(stored, row + j, least(weight + gain, ceiling) + debt)
     for j in range(weighted.size):
         weighted[j] += total[j]
 
     # Silent cells pay in turn, before the ring comes round to their steps again.
-    turns = ring - limits.span
     turn = step[()] % turns
     for silent in range(turn * len(stored) // turns, (turn + 1) * len(stored) // turns):
-        _pay_final_debts(
-            uint32(silent), now, debts, stored, history, open_debts, limits.span
-        )
+        _pay_final_debts(uint32(silent), debts, stages, stored, history, offsets, owed)
 
 
 @inline
@@ -109,46 +100,80 @@ def _ring(debts: Array) -> int:
 @inline
 def _pay_final_debts(
     cell: int,
-    now: int,
     debts: Array,
+    stages: Array,
     stored: Array,
     history: Array,
-    open_debts: Array,
-    span: int,
-) -> int:
-    """Settle the debts that grow no more; list the others' offsets and count them."""
-    ring, width = _ring(debts), debts.shape[1]
-    n_open = 0
-    for word in range(history.shape[1]):
-        bits = history[cell, uint64(word)]
-        while bits:
-            bit = lowest_bit(bits)
-            bits &= bits - 1
-            then = word * WORD + bit
-            if now - then + (ring if then > now else 0) < span:
-                open_debts[uint64(n_open)] = then * width
-                n_open += 1
-            else:
-                history[cell, uint64(word)] ^= 1 << bit
-                for j in range(0, width, LANES):
-                    at = cell * width + j
-                    store(stored, at, load(stored, at) - load(debts, then * width + j))
-    return n_open
+    offsets: Array,
+    owed: Array,
+) -> None:
+    due = 0
+    for first in range(0, history.shape[1], WORDS):
+        due |= _overlap(cell, FINAL, first, stages, history)
+    if due:
+        _fetch(stored, cell, LANES)
+        _sum_debts(cell, FINAL, debts, stages, history, offsets, owed)
+        for j in range(0, owed.size, LANES):
+            at = cell * owed.size + j
+            store(stored, at, load(stored, at) - load(owed, j))
+        for word in range(history.shape[1]):
+            history[cell, word] &= ~stages[FINAL, word]
 
 
 @inline
-def _sum_debts(debts: Array, open_debts: Array, n_open: int, owed: Array) -> None:
-    """Add up rows four at a time, with the row of zeros to fill the last four."""
-    for d in range(n_open, n_open + 4):
-        open_debts[uint64(d)] = _ring(debts) * owed.size
-    for d in range(0, max(n_open, 1), 4):
-        a, b = open_debts[uint64(d)], open_debts[uint64(d + 1)]
-        c, e = open_debts[uint64(d + 2)], open_debts[uint64(d + 3)]
-        for j in range(0, owed.size, LANES):
-            four = (load(debts, a + j) + load(debts, b + j)) + (
-                load(debts, c + j) + load(debts, e + j)
-            )
-            store(owed, j, load(owed, j) + four if d else four)
+def _sum_debts(
+    cell: int,
+    stage: int,
+    debts: Array,
+    stages: Array,
+    history: Array,
+    offsets: Array,
+    owed: Array,
+) -> None:
+    """Put the cell's debts of this stage into ``owed``.
+
+    Loops of varying length are mispredicted, so both work in fixed batches.
+    """
+    width, count = owed.size, 0
+    for first in range(0, history.shape[1], WORDS):
+        words = _overlap(cell, stage, first, stages, history)
+        while words:
+            start = first + lowest_bit(words)
+            words &= words - 1
+            bits = history[cell, uint64(start)] & stages[stage, uint64(start)]
+            end = count + count_bits(bits)
+            while bits:
+                for i in range(BATCH):
+                    offsets[uint64(count + i)] = (
+                        start * WORD + lowest_bit(bits)
+                    ) * width
+                    bits &= bits - 1
+                count += BATCH
+            count = end
+
+    for i in range(4):
+        offsets[uint64(count + i)] = _ring(debts) * width
+    for i in range(0, max(count, 1), 4):
+        a, b = offsets[uint64(i)], offsets[uint64(i + 1)]
+        c, d = offsets[uint64(i + 2)], offsets[uint64(i + 3)]
+        for j in range(0, width, LANES):
+            four = load(debts, a + j) + load(debts, b + j)
+            four = four + (load(debts, c + j) + load(debts, d + j))
+            store(owed, j, load(owed, j) + four if i else four)
+
+
+@inline
+def _overlap(cell: int, stage: int, first: int, stages: Array, history: Array) -> int:
+    """Which of the cell's words from ``first`` on hold debts of this stage."""
+    words = history.shape[1]
+    return overlap(history, cell * words + first, stages, stage * words + first)
+
+
+@inline
+def _mark(stages: Array, stage: int, step: int, on: bool) -> None:
+    bit = 1 << (step % WORD)
+    others = stages[stage, step // WORD] & ~bit
+    stages[stage, step // WORD] = others | bit if on else others
 
 
 @inline
@@ -172,6 +197,7 @@ def depress(
     freeze: Array,
     teaching: Array,
     debts: Array,
+    stages: Array,
     eligible: Array,
     per_hz: Array,
     unearned: Array,
@@ -189,15 +215,22 @@ def depress(
     for j in range(0, width, LANES):
         store(debts, now * width + j, splat(0))
 
+    oldest = (now - per_hz.size + 1) % ring
+    _mark(stages, GROWING, (now - onset) % ring, True)
+    _mark(stages, FINAL, (now + 1) % ring, False)
+
     # Freezing takes back unbalanced LTP, or each pause would push the weights up.
     if plasticity < eligible[now - 1]:
         for age in range(1, per_hz.size):
             then = (now - age) % ring
             lost = max(eligible[then] - plasticity, 0)
             eligible[then] -= lost
+            _mark(stages, GROWING, then, True)
             for j in range(teaching.size):
                 debts[then, j] += lost * unearned[age]
     eligible[now] = plasticity
+    _mark(stages, GROWING, oldest, False)
+    _mark(stages, FINAL, oldest, True)
 
     if plasticity == 0:
         return

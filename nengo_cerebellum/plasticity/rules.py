@@ -38,12 +38,12 @@ class TaughtRule(LearningRuleType):
     modifies = "weights"
     probeable = ("teaching",)
 
-    learning_rate = FiniteParam("learning_rate", low=0, high=1, optional=True)
-    kernel = InstanceParam("kernel", EligibilityKernel)
-    balance_rate = FiniteParam("balance_rate", low=0, low_open=True, optional=True)
+    learning_rate: Any = FiniteParam("learning_rate", low=0, high=1, optional=True)
+    kernel: Any = InstanceParam("kernel", EligibilityKernel)
+    balance_rate: Any = FiniteParam("balance_rate", low=0, low_open=True, optional=True)
     bounds = NdarrayParam("bounds", shape=(2,), optional=True)
     mask = NdarrayParam("mask", shape=("*", "*"), dtype=bool, optional=True)
-    freeze = InstanceParam("freeze", nengo.Node)
+    freeze: Any = InstanceParam("freeze", nengo.Node)
 
     def __init__(
         self,
@@ -76,7 +76,7 @@ class TaughtRule(LearningRuleType):
 
     def with_defaults(self, **defaults: Any) -> Self:
         """A copy in which ``defaults`` stand for the arguments that were left out."""
-        state = self.__getstate__()
+        state: Any = self.__getstate__()
         state |= {k: value for k, value in defaults.items() if state[k] is None}
         copy = object.__new__(type(self))
         copy.__setstate__(state)

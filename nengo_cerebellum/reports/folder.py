@@ -27,7 +27,9 @@ def choose_folder(out: Path | None, name: str, overwrite: bool = False) -> Path:
     elif out.exists() and not out.is_dir():
         raise FileError(f"{out} is a file. Give --out a folder.")
     elif _is_taken(out) and not overwrite:
-        raise FileError(f"{out} is not empty. Choose another --out, or add --overwrite.")
+        raise FileError(
+            f"{out} is not empty. Choose another --out, or add --overwrite."
+        )
     with _draft_beside(out):
         return out
 

@@ -1,24 +1,27 @@
 """Calls any sequence of kernels from one compiled loop.
 
 A call is laid out as a frame of 64-bit words: the kernel's address, then its
-arguments as Numba holds them in memory. `_enter` unpacks a frame. It is compiled
-once for each list of argument types, and `_run` only once, so a new model is a new
-table of addresses and compiles nothing.
+arguments as Numba passes them. A few instructions, the `_entry`, unpack a frame.
+So a new model is only a new table of addresses, and no kernel is compiled for it.
 """
 
+import functools
 import itertools
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
+from llvmlite import ir
 from nengo.exceptions import BuildError
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, is_jitted
+from numba.extending import is_jitted
 
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.kernels import Array, intrinsic
 
 Step = Callable[[], Any]
 
@@ -36,8 +39,9 @@ def is_compiled(step: Step) -> bool:
 def link(steps: Sequence[Step]) -> list[Callable[..., Any]]:
     """``steps``, with each stretch of compiled ones joined into one `Loop`."""
     linked: list[Callable[..., Any]] = []
-    for compiled, stretch in itertools.groupby(steps, is_compiled):
-        linked += [Loop(list(stretch))] if compiled else stretch
+    for compiled, group in itertools.groupby(steps, is_compiled):
+        stretch = list(group)
+        linked += [Loop(stretch)] if compiled else stretch
     return linked
 
 
@@ -51,9 +55,10 @@ class Loop:
         for step in steps:
             kinds = tuple(map(_kind, step.args))
             words = [_address(step.func, kinds), *_words(step.args)]
-            self._frames.append(np.array(words, np.int64))
-            frame = types.CPointer(types.Tuple((types.intp, *kinds)))
-            entries.append((_address(_enter, (frame,)), self._frames[-1].ctypes.data))
+            is_float = tuple(isinstance(word, float) for word in words)
+            layout = "".join("d" if floating else "q" for floating in is_float)
+            self._frames.append(np.frombuffer(struct.pack(layout, *words), np.int64))
+            entries.append((_entry(is_float)[0], self._frames[-1].ctypes.data))
         self._entries = np.array(entries, np.int64)
         self(0)
 
@@ -75,7 +80,7 @@ def _kind(value: Any) -> types.Type:
     return kind.copy(readonly=False) if isinstance(kind, types.Array) else kind
 
 
-def _words(value: Any) -> Iterator[int]:
+def _words(value: Any) -> Iterator[float]:
     if isinstance(value, tuple):
         for item in value:
             yield from _words(item)
@@ -84,7 +89,7 @@ def _words(value: Any) -> Iterator[int]:
         yield from (value.size, value.itemsize, value.ctypes.data)
         yield from (*value.shape, *value.strides)
     else:
-        yield np.float64(value).view(np.int64) if isinstance(value, float) else value
+        yield value
 
 
 def _address(function: Any, kinds: tuple[types.Type, ...]) -> int:
@@ -99,43 +104,51 @@ def _address(function: Any, kinds: tuple[types.Type, ...]) -> int:
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
-def _emit_call(
-    context: Any, builder: Any, address: Any, kinds: Sequence[Any], values: Sequence[Any]
-) -> None:
-    """Call compiled code at ``address``, and pass on any exception it raises."""
-    convention = context.call_conv
-    prototype = convention.get_function_type(types.none, kinds)
-    function = builder.inttoptr(address, prototype.as_pointer())
-    status, _ = convention.call_function(builder, function, types.none, kinds, values)
-    with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
+@functools.cache
+def _entry(is_float: tuple[bool, ...]) -> tuple[int, Any]:
+    """The address of code that unpacks such a frame and calls it; and its owner."""
+    word, pointer, status = ir.IntType(64), ir.PointerType(), ir.IntType(32)
+    module = ir.Module()
+    enter = ir.Function(module, ir.FunctionType(status, [pointer] * 3), "enter")
+    result, exception, frame = enter.args
+    builder = ir.IRBuilder(enter.append_basic_block())
+    address, *values = (
+        builder.load(
+            builder.gep(frame, [word(i)], source_etype=word),
+            typ=ir.DoubleType() if floating else word,
+        )
+        for i, floating in enumerate(is_float)
+    )
+    arguments = [result, exception, *values]
+    prototype = ir.FunctionType(status, [argument.type for argument in arguments])
+    builder.ret(
+        builder.call(builder.inttoptr(address, prototype.as_pointer()), arguments)
+    )
+    machine = llvm.Target.from_default_triple().create_target_machine(jit=True)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(str(module)), machine)
+    return engine.get_function_address("enter"), engine
 
 
 @intrinsic
-def _call_frame(_: Any, frame: Any) -> Any:
+def _call(_: Any, entry: Any, frame: Any) -> Any:
+    """Call an `_entry` as Numba calls its own code, so that exceptions pass through."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address, *values = cgutils.unpack_tuple(builder, builder.load(args[0]))
-        _emit_call(context, builder, address, list(frame.dtype)[1:], values)
-
-    return types.none(frame), emit
-
-
-@intrinsic
-def _call_entry(_: Any, entry: Any, frame: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = builder.inttoptr(args[1], cgutils.voidptr_t)
-        _emit_call(context, builder, args[0], [types.voidptr], [pointer])
+        convention, kinds = context.call_conv, [types.voidptr]
+        prototype = convention.get_function_type(types.none, kinds)
+        function = builder.inttoptr(args[0], prototype.as_pointer())
+        values = [builder.inttoptr(args[1], cgutils.voidptr_t)]
+        status, _ = convention.call_function(
+            builder, function, types.none, kinds, values
+        )
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
 
     return types.none(entry, frame), emit
-
-
-@numba.njit(cache=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-def _enter(frame: Any) -> None:
-    _call_frame(frame)
 
 
 @numba.njit(cache=True, nogil=True)
 def _run(entries: Array, repeats: int) -> None:
     for _ in range(repeats):
         for i in range(len(entries)):
-            _call_entry(entries[i, 0], entries[i, 1])
+            _call(entries[i, 0], entries[i, 1])

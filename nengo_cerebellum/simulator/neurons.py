@@ -18,6 +18,7 @@ def neuron_step(op: SimNeurons, signals: SignalDict, dt: float) -> Step | None:
     """The kernel for these neurons, if there is one."""
     cell, kind = op.neurons, type(op.neurons)
     arrays = [signals[s] for s in (op.J, op.output, *op.state.values())]
+    constants: tuple[float, ...]
     if kind is nengo.LIF:
         constants = cell.tau_rc, cell.tau_ref, cell.min_voltage, cell.amplitude, dt
         scratch = np.empty(op.J.size + 1, np.uint32)
@@ -70,7 +71,9 @@ def _lif(
     count = 0
     for i in range(voltage.size):
         special[count] = i
-        count += (voltage[i] > 1) | ((refractory_time[i] > 0) & (refractory_time[i] < dt))
+        count += (voltage[i] > 1) | (
+            (refractory_time[i] > 0) & (refractory_time[i] < dt)
+        )
     for k in range(count):
         i = special[k]
         v = voltage[i]
@@ -103,7 +106,12 @@ def _rectified(current: Array, output: Array, amplitude: float) -> None:
 
 @kernel
 def _regular(
-    rate: Array, output: Array, voltage: Array, floor: float, amplitude: float, dt: float
+    rate: Array,
+    output: Array,
+    voltage: Array,
+    floor: float,
+    amplitude: float,
+    dt: float,
 ) -> None:
     for i in range(output.size):
         v = voltage[i] + np.maximum(rate[i], floor) * dt

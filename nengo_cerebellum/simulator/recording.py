@@ -21,7 +21,11 @@ class Samples:
         self._buffer = np.empty((rows, *signal.shape), signal.dtype)
         self._filled = np.zeros(1, np.int64)
         self._blocks = [self._buffer[:0]]
-        source = signal.reshape(1, -1) if signal.flags.c_contiguous else np.atleast_2d(signal)
+        source = (
+            signal.reshape(1, -1)
+            if signal.flags.c_contiguous
+            else np.atleast_2d(signal)
+        )
         flat = self._buffer.reshape(rows, *source.shape)
         self.record = partial(_record, step, source, flat, self._filled, self._period)
 

@@ -55,7 +55,9 @@ class Simulator(nengo.Simulator):
         operators = [op for op in self.step_order if type(op) is not SimProbe]
         steps = [make_step(op, self.signals, self.dt, self.rng) for op in operators]
         self.fallbacks = [
-            op for op, step in zip(operators, steps, strict=True) if not is_compiled(step)
+            op
+            for op, step in zip(operators, steps, strict=True)
+            if not is_compiled(step)
         ]
         self._samples = [self._new_samples(probe) for probe in self.model.probes]
         self._sim_data.update(zip(self.model.probes, self._samples, strict=True))

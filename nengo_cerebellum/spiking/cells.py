@@ -1,7 +1,7 @@
 """A population of LIF cells in single precision that lists its spikes."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nengo
 import numpy as np
@@ -39,7 +39,7 @@ class Cells(nengo.Ensemble):
     synapses, which decays with ``tau_synapse``. Times are in seconds.
     """
 
-    tau_synapse = FiniteParam("tau_synapse", low=0, low_open=True)
+    tau_synapse: Any = FiniteParam("tau_synapse", low=0, low_open=True)
 
     def __init__(
         self,
@@ -197,10 +197,13 @@ def step_cells(
             store(refractory_time, i, most(wait - splat(dt), zero))
             store(current, i, synaptic * splat(decay) + splat(TINY))
             fired |= above(v, splat(1)) << lane
-        while fired:
-            count += 1
-            spikes[count] = first + lowest_bit(fired)
+        # Whether a word holds a spike is hard to predict, so the first has no branch.
+        while True:
+            spikes[uint32(count + 1)] = first + lowest_bit(fired)
+            count += fired != 0
             fired &= fired - 1
+            if not fired:
+                break
     spikes[0] = count
 
     # Timing each spike within its step keeps rates the same at any dt.

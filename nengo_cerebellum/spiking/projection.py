@@ -1,6 +1,7 @@
 """Fixed synapses that are visited only when their presynaptic cell fires."""
 
 import math
+from typing import Any
 
 import nengo
 import numpy as np
@@ -9,7 +10,6 @@ from nengo.builder.connection import BuiltConnection
 from nengo.dists import DistOrArrayParam, Distribution, get_samples
 from nengo.params import ShapeParam
 from nengo.transforms import Transform
-from numba import uint32
 
 from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, kernel
 from nengo_cerebellum.compiled.kernels import Array
@@ -21,7 +21,7 @@ class EqualWeights(Transform):
     """A transform of ``shape`` (post, pre) whose synapses all have one ``weight``."""
 
     shape = ShapeParam("shape", length=2, low=1)
-    weight = FiniteParam("weight")
+    weight: Any = FiniteParam("weight")
 
     def __init__(self, shape: tuple[int, int], weight: float):
         super().__init__()
@@ -47,7 +47,9 @@ def build_equal_weights(
     """On an ordinary connection from neurons: all to all, so a count of spikes."""
     weighted = Signal(shape=transform.size_out, name=f"{transform}.weighted")
     spikes = Reads(spike_list(model, sig_in))
-    model.add_op(KernelOperator(_count, spikes, Sets(weighted), transform.weight / model.dt))
+    model.add_op(
+        KernelOperator(_count, spikes, Sets(weighted), transform.weight / model.dt)
+    )
     return weighted, None
 
 
@@ -95,18 +97,41 @@ def build_projection(model: Model, conn: Projection) -> None:
     targets = np.argsort(sources, axis=None, kind="stable") // conn.fan_in
     starts = np.cumsum(np.bincount(sources.ravel() + 1, minlength=n_pre + 1))
     jump = conn.transform.weight * -math.expm1(-model.dt / conn.synapse.tau) / model.dt
-    model.add_op(
-        KernelOperator(
-            _scatter,
-            Reads(spike_list(model, model.sig[conn.pre_obj]["out"])),
-            Incs(model.sig[conn.post_obj]["current"]),
-            starts,
-            targets.astype(np.uint32),
-            jump,
-            tag=str(conn),
-        )
+    spikes = Reads(spike_list(model, model.sig[conn.pre_obj]["out"]))
+    current = Incs(model.sig[conn.post_obj]["current"])
+    runs = _as_runs(starts, targets)
+    if runs is None:
+        synapses = starts, targets.astype(np.uint32)
+        model.add_op(KernelOperator(_scatter, spikes, current, *synapses, jump))
+    else:
+        model.add_op(KernelOperator(_scatter_runs, spikes, current, runs, jump))
+    model.params[conn] = BuiltConnection(
+        None, None, conn.transform.sample(), conn.transform
     )
-    model.params[conn] = BuiltConnection(None, None, conn.transform.sample(), conn.transform)
+
+
+def _as_runs(starts: Array, targets: Array) -> Array | None:
+    """Each cell's first target and the one past its last, if all lie side by side."""
+    counts = np.diff(starts)
+    first = targets[starts[:-1].clip(max=targets.size - 1)]
+    in_order = np.arange(targets.size) + np.repeat(first - starts[:-1], counts)
+    side_by_side = np.array_equal(targets, in_order)
+    return np.column_stack([first, first + counts]) if side_by_side else None
+
+
+@kernel
+def _scatter_runs(spikes: Array, current: Array, runs: Array, jump: float) -> None:
+    """Successive spikes onto the same run of cells are added together."""
+    total = 0.0
+    for k in range(1, spikes[0] + 1):
+        total += jump
+        cell, following = spikes[k], spikes[min(k + 1, spikes[0])]
+        first, end = runs[cell, 0], runs[cell, 1]
+        if k == spikes[0] or runs[following, 0] != first or runs[following, 1] != end:
+            run = current[first:end]
+            for j in range(run.size):
+                run[j] += np.float32(total)
+            total = 0.0
 
 
 @kernel
@@ -115,5 +140,6 @@ def _scatter(
 ) -> None:
     for k in range(1, spikes[0] + 1):
         cell = spikes[k]
-        for synapse in range(starts[cell], starts[cell + 1]):
-            current[targets[uint32(synapse)]] += np.float32(jump)
+        reached = targets[starts[cell] : starts[cell + 1]]
+        for i in range(reached.size):
+            current[reached[i]] += np.float32(jump)

@@ -10,7 +10,7 @@ from nengo_cerebellum.compiled.signals import FilledSignal
 
 def new_spike_list(model: Model, output: Signal) -> Signal:
     """An empty list that stands for the neural ``output``."""
-    spikes = FilledSignal(0, (output.size + 1,), np.int32, "spike list")
+    spikes = FilledSignal(0, (output.size + 2,), np.int32, "spike list")
     model.sig[output]["spike_list"] = spikes
     return spikes
 

@@ -42,7 +42,7 @@ def test_learning_is_the_same_at_another_dt_or_size():
 
 @pytest.mark.parametrize(
     "circuit",
-    [{"rule": nc.Covariance()}, {"rule": nengo.PES(1e-3)}, {"consolidation": 0.05}],
+    [{"rule": nc.Covariance()}, {"rule": nengo.PES(1e-2)}, {"consolidation": 0.05}],
     ids=["covariance", "pes", "consolidation"],
 )
 def test_other_rules_learn(circuit):
@@ -63,7 +63,8 @@ def test_without_error_the_cells_keep_their_rates_and_the_output_stays_zero(Simu
 def test_a_lasting_error_saturates_the_olive_and_the_weights_within_their_bounds():
     model, cb = driven(error=5.0, learning_speed=5)
     with nc.Simulator(model, progress_bar=False) as sim:
-        sim.run(10)
+        with pytest.warns(nc.RangeWarning):
+            sim.run(10)
         weights = nc.learned_weights(sim, cb.parallel_fibres)
     low, high = sim.data[cb.parallel_fibres.learning_rule].bounds
     assert (weights.min(), weights.max()) == pytest.approx((low, high), abs=1e-5 * high)
@@ -141,6 +142,34 @@ def test_wrong_arguments(arguments):
     ):
         nc.Microcomplex(**{"size_in": 2, "size_out": 1, **arguments})
     assert not model.all_objects
+
+
+@pytest.mark.parametrize(
+    ("signals", "message"),
+    [
+        ({"context": [0, 3]}, "input 1 reached 3, outside its input_range"),
+        ({"error": -4.0}, "error 0 reached -4, which saturates the olive"),
+        ({"error": -0.5, "context": [0, 0]}, "output 0 is pinned"),
+    ],
+)
+def test_a_signal_beyond_its_range_is_named_once(Simulator, signals, message):
+    with (
+        Simulator(driven(**signals)[0]) as sim,
+        pytest.warns(nc.RangeWarning) as caught,
+    ):
+        sim.run(4)
+    assert sum(message in str(warning.message) for warning in caught) == 1
+
+
+def test_plasticity_pauses_during_a_long_calm_until_an_error_comes():
+    model, cb = driven([0.2, 0.2], nengo.processes.Piecewise({20: 0.2}))
+    with model:
+        weights = nengo.Probe(cb.parallel_fibres, "weights", sample_every=1)
+    with nc.Simulator(model, progress_bar=False) as sim:
+        sim.run(21)
+    first = sim.data[weights][0].mean()
+    changed = abs(np.diff(sim.data[weights], axis=0)).max(axis=(1, 2)) > 1e-4 * first
+    assert np.flatnonzero(~changed).tolist() == list(range(5, 19))
 
 
 def test_uneven_zones_and_scales_are_learned():

@@ -43,7 +43,7 @@ def saved(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "circuit",
-    [{}, {"consolidation": 0.1}, {"rule": nengo.PES(1e-3)}, {"rule": nc.Covariance()}],
+    [{}, {"consolidation": 0.1}, {"rule": nengo.PES(1e-2)}, {"rule": nc.Covariance()}],
 )
 def test_an_unseeded_model_with_other_connections_goes_on(Simulator, tmp_path, circuit):
     trained = final_error(learner(seed=3, **circuit), 30, tmp_path / "w")

@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from nengo_extras.plot_spikes import plot_spikes
 
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.mossy import GaussianTuning
@@ -21,7 +20,7 @@ def eligibility_kernel(outcome: Outcome) -> Figure:
     values = circuit.parallel_fibres.learning_rule_type.kernel.sample(0.001)
     ax.plot(values)
     ax.axvline(
-        1e3 * circuit.teaching_delay, color="0.4", ls="--", label="sensory delay"
+        1e3 * outcome.task.loop.delay, color="0.4", ls="--", label="sensory delay"
     )
     ax.set(xlabel="Age of the granule spike at the olive spike (ms)", ylabel="K (1/s)")
     ax.legend(frameon=False)
@@ -32,14 +31,21 @@ def raster(outcome: Outcome) -> Figure:
     activity = outcome.task.activity
     figure, axes = panels(5, 2, 7.0, sharex=True, sharey="row")
     for column, number in zip(axes.T, (min(activity), max(activity)), strict=True):
-        for ax, (name, spikes) in zip(
-            column, activity[number].spikes.items(), strict=True
-        ):
+        for ax, spikes in zip(column, activity[number].spikes.values(), strict=True):
             shown = _sorted_by_time(spikes > 0)
-            plot_spikes(_times(outcome, spikes), shown, ax=ax, origin="lower")
-            ax.set_ylabel(name if number == 0 and column[0] is axes[0, 0] else "")
+            extent = 0, outcome.learning.duration, 0, RASTER_ROWS
+            ax.imshow(
+                shown.T,
+                "gray_r",
+                aspect="auto",
+                interpolation="nearest",
+                origin="lower",
+                extent=extent,
+            )
         column[0].set_title(f"Reach {number + 1}")
         column[-1].set_xlabel(TIME)
+    for ax, name in zip(axes[:, 0], activity[0].spikes, strict=True):
+        ax.set_ylabel(name)
     return figure
 
 

@@ -46,7 +46,7 @@ PREDICTION = (
 KERNEL = (
     cells.eligibility_kernel,
     "Eligibility kernel",
-    "It peaks at the sensory delay plus the time from granule cell to output.",
+    "It peaks at the sensory delay plus the time that a granule spike takes to act.",
 )
 CELLS = (
     (
@@ -76,13 +76,15 @@ def summarise(outcome: Outcome, compared: dict[str, Array]) -> dict[str, str]:
     """The main figures of a study."""
     first, last = outcome.learning[:DIRECTIONS], outcome.learning[-LAST:]
     unaided, final = outcome.unaided.error.mean(), last.error.mean()
+    correlation = last.velocity_correlation.mean()
+    after_effect = outcome.after_effects.error.mean()
     cut = round(100 * (1 - final / unaided), 1) + 0
     summary = {
         "Error without a cerebellum": f"{1e3 * unaided:.2f} mm",
         f"Error, first {len(first)} reaches": f"{1e3 * first.error.mean():.2f} mm",
         f"Error, last {len(last)} reaches": f"{1e3 * final:.2f} mm (cut by {cut} %)",
-        "Velocity's correlation with the plan": f"{last.velocity_correlation.mean():.4f}",
-        "Error with the load suddenly off": f"{1e3 * outcome.after_effects.error.mean():.2f} mm",
+        "Velocity's correlation with the plan": f"{correlation:.4f}",
+        "Error with the load suddenly off": f"{1e3 * after_effect:.2f} mm",
     }
     if "forward" in outcome.task.loop.circuits:
         summary[f"Error of the {1e3 * last.horizon:g} ms prediction"] = (
@@ -136,8 +138,12 @@ def write_results(
         figure = behaviour.comparison(compared)
         sections.insert(1, Section("comparison", "Which models help", caption, figure))
 
-    title = f"Reaching: curl {study.curl:g} N s/m, payload {study.payload:g} kg, delay {1e3 * study.delay:g} ms, models: {study.models}"
-    write_report(folder, title, summarise(outcome, compared), sections)
+    conditions = (
+        f"curl {study.curl:g} N s/m, payload {study.payload:g} kg, "
+        f"delay {1e3 * study.delay:g} ms, models: {study.models}, seed {study.seed}"
+    )
+    summary = {"Conditions": conditions} | summarise(outcome, compared)
+    write_report(folder, "Learning to reach", summary, sections)
 
 
 def _write_table(path: Path, reaches: Movements) -> None:

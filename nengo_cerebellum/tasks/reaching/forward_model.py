@@ -12,21 +12,22 @@ from nengo_cerebellum.compiled import KernelProcess, kernel
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.tasks.reaching.wiring import wire
 
-# Shoulder and elbow: sensed rates, and the efference copy's level and trend.
-SPAN = np.array([2.0, 2.7, 6.0, 4.2, 2.0, 1.4])
+# Shoulder and elbow: sensed rates, and the efference copy's level and trend. The
+# span is over twice that of a reach, which makes the code broad.
+SPAN = np.array([3.1, 4.2, 9.3, 6.5, 3.1, 2.2])
 # What constant velocity misses in 100 ms, of the angles and of their rates.
-MISS = np.array([0.075, 0.1, 0.9, 1.2])
+MISS = np.array([0.09, 0.12, 1.1, 1.45])
 
 # Cells that combine only two inputs carry over to states that were never practised.
 PHYSIOLOGY = Physiology(
     mossy_rate=150,
     mossy_lead=0.02,
     inputs_per_granule=2,
-    granule_rate=10,
+    granule_rate=12,
     tuning_width=0.4,
-    olive_range=0.3,
+    olive_range=0.22,
 )
-LEARNING_SPEED = 1.8
+LEARNING_SPEED = 2.0
 
 
 class ForwardModel(nengo.Network):
@@ -42,11 +43,12 @@ class ForwardModel(nengo.Network):
     def __init__(self, delay: float, horizon: float, **circuit: Any):
         super().__init__("forward model")
         longer = horizon / 0.1
-        defaults = {
+        defaults: dict[str, Any] = {
             "input_range": np.column_stack([-SPAN, SPAN]),
             "output_scale": MISS * longer ** np.array([1.5, 1.5, 0.5, 0.5]),
             "physiology": PHYSIOLOGY,
             "learning_speed": LEARNING_SPEED * min(1 / longer, 1),
+            "n_granule": 2000,
             "n_purkinje": 400,
         }
         with self:

@@ -13,8 +13,9 @@ from nengo_cerebellum.tasks.reaching.wiring import wire
 
 # Shoulder and elbow: angles about the home posture, rates and accelerations.
 CENTRE = np.array([*HOME, 0, 0, 0, 0])
-SPAN = np.array([0.33, 0.33, 1.05, 1.4, 8.0, 11.0])
+SPAN = np.array([0.66, 0.66, 1.05, 1.4, 8.0, 11.0])
 TORQUE = 5.5  # N m
+ARM_LAG = 0.025  # s that a wrong torque takes to show in the arm's velocity
 
 # A sparse code keeps what is learned in one part of a reach out of the others.
 PHYSIOLOGY = Physiology(
@@ -22,13 +23,13 @@ PHYSIOLOGY = Physiology(
     mossy_lead=0.02,
     granule_rate=1.7,
     tuning_width=0.4,
-    olive_range=0.12,
+    olive_range=0.012,
 )
-LEARNING_SPEED = 0.34
+LEARNING_SPEED = 0.275
 
-# The error is the muscles' pull, with more weight on velocity. Position lags behind
+# The error is the muscles' pull, with little weight on position. That lags behind
 # torque by up to half a cycle, and alone would teach a heavy arm to swing.
-TEACHING = np.hstack([STIFFNESS, 4 * VISCOSITY])
+TEACHING = np.hstack([STIFFNESS / 10, VISCOSITY])
 
 
 class InverseModel(nengo.Network):
@@ -39,15 +40,21 @@ class InverseModel(nengo.Network):
 
     def __init__(self, delay: float, **circuit: Any):
         super().__init__("inverse model")
-        defaults = {
+        defaults: dict[str, Any] = {
             "input_range": np.column_stack([CENTRE - SPAN, CENTRE + SPAN]),
             "output_scale": TORQUE,
+            "n_purkinje": 200,
+            "n_granule": 2000,
             "physiology": PHYSIOLOGY,
             "learning_speed": LEARNING_SPEED,
         }
         with self:
             self.circuit = Microcomplex(
-                6, 2, teaching_delay=delay, label="inverse", **defaults | circuit
+                6,
+                2,
+                teaching_delay=delay + ARM_LAG,
+                label="inverse",
+                **defaults | circuit,
             )
             self.motion = nengo.Node(size_in=6, label="motion")
             self.sensed = nengo.Node(size_in=4, label="sensed")

@@ -169,8 +169,9 @@ class ReachingLoop(nengo.Network):
         wire(model.prediction, self.predicted)
         wire(model.prediction, self.estimate.usual)
 
-        wire(model.error[2:], steering.error)
-        wire(model.naive_error[2:], steering.naive_error)
+        wire(model.error[:2], steering.error)
+        wire(model.naive_error[:2], steering.naive_error)
+        wire(self.freeze, steering.pause)
         for blind in (self.hold, self.imagine):
             wire(blind, steering.pause)
             wire(blind, steering.pause, delay=self.delay)

@@ -1,5 +1,7 @@
 """The planner's corrections to a movement under way."""
 
+import math
+
 import nengo
 import numpy as np
 
@@ -7,13 +9,14 @@ from nengo_cerebellum.compiled import KernelProcess, kernel
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.compiled.ports import Port
 
-GAIN = (36.0, 4.0)  # at the shoulder: N m/rad and N m s/rad
+GAIN = (55.0, 3.8)  # at the shoulder: N m/rad and N m s/rad
 FULL_GAIN_HORIZON = 0.1  # s
 # The light forearm answers fastest, and would be the first to oscillate.
-JOINT_SHARES = np.array([[1.0, 0.24], [0.24, 0.24]])
+JOINT_SHARES = np.array([[1.0, 0.24], [0.24, 0.33]])
 STRONGEST = 4.0  # N m
-LEAST_TRUST = 0.33
-MEMORY = 3.0  # s of errors on which trust rests
+TRUSTED_ERROR = 0.2  # share of the naive error up to which trust is full
+LEAST_TRUST = 0.25
+MEMORY = 5.0  # s of errors on which trust rests
 
 DEVIATION, ERROR, NAIVE_ERROR, PAUSE, SIZE_IN = 0, 4, 6, 8, 9
 
@@ -27,9 +30,9 @@ def default_gain(horizon: float) -> tuple[float, float]:
 class Steering(nengo.Node):
     """A torque against the ``deviation`` of the estimated joints from the plan.
 
-    The gain would be unstable on stale or wrong estimates. So it is scaled by trust:
-    the share of the ``naive_error`` in the joints' rates that the forward model's
-    ``error`` has lately been free of. 1 into ``pause`` keeps trust as it is.
+    Steering turns wrong estimates into wrong torques. So the gain is scaled by trust,
+    which grows as the forward model's recent ``error`` in the angles shrinks against
+    the ``naive_error`` of constant velocity. 1 into ``pause`` keeps trust as it is.
     """
 
     deviation, error = Port(DEVIATION, 4), Port(ERROR, 2)
@@ -46,23 +49,19 @@ class _Correction(KernelProcess):
         self.impedance = impedance
 
     def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
-        return {"mean_squares": np.zeros(2)}
+        return {"means": np.zeros(2)}
 
     def constants(self, dt: float) -> tuple[Array, float]:
         return self.impedance, dt / MEMORY
 
     @staticmethod
     @kernel
-    def step(
-        x: Array, out: Array, mean_squares: Array, impedance: Array, rate: float
-    ) -> None:
+    def step(x: Array, out: Array, means: Array, impedance: Array, rate: float) -> None:
         if x[PAUSE] < 0.5:
             for i, first in enumerate((ERROR, NAIVE_ERROR)):
-                mean_squares[i] += rate * (
-                    x[first] ** 2 + x[first + 1] ** 2 - mean_squares[i]
-                )
-        skill = max(1 - mean_squares[0] / max(mean_squares[1], 1e-12), 0)
-        trust = LEAST_TRUST + (1 - LEAST_TRUST) * skill
+                means[i] += rate * (math.hypot(x[first], x[first + 1]) - means[i])
+        relative_error = (means[0] + 1e-9) / (means[1] + 1e-9)
+        trust = min(max(TRUSTED_ERROR / relative_error, LEAST_TRUST), 1)
         for joint in range(2):
             torque = 0.0
             for k in range(4):

@@ -25,7 +25,7 @@ RULES: dict[str, dict[str, Any]] = {
     "ltp-ltd": {"rule": LTPLTD()},
     "covariance": {"rule": Covariance()},
     "consolidating": {"rule": LTPLTD(), "consolidation": 0.01},
-    "pes": {"rule": nengo.PES(1e-3)},
+    "pes": {"rule": nengo.PES(0.1)},
 }
 COMPARED_TRIALS = 80
 
@@ -51,7 +51,7 @@ class Study:
     payload: float = 0.0
     delay: float = 0.1
     models: str = "both"
-    granule: int = 4000
+    granule: int = 2000
     rule: str = "ltp-ltd"
     simulator: str = "compiled"
 
