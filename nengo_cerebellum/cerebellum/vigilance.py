@@ -8,8 +8,8 @@ from nengo_cerebellum.compiled.kernels import Array
 
 PATIENCE = 5.0  # s of calm before the pause
 INPUT_CHANGE = 0.05  # of an input's whole range; more ends the calm
-SMALL_ERROR = 0.15  # of the olive's range; more ends the calm
-SMOOTHING = 0.5  # s over which the error is averaged
+SMALL_ERROR = 0.07  # of the olive's range; more ends the calm
+SMOOTHING = 10.0  # s over which the error is averaged
 
 
 def vigilance(

@@ -70,7 +70,7 @@ def _fits(value: Any) -> bool:
     if isinstance(value, tuple):
         return all(map(_fits, value))
     if isinstance(value, np.ndarray):
-        return value.dtype.kind in "biufc"
+        return value.dtype.kind in "biufc" and value.dtype != np.float16
     return isinstance(value, int | float | np.int64) and not isinstance(value, bool)
 
 

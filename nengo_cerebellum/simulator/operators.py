@@ -13,10 +13,11 @@ from nengo.builder.learning_rules import SimPES
 from nengo.builder.neurons import SimNeurons
 from nengo.builder.processes import SimProcess
 from nengo.builder.signal import SignalDict
+from scipy.sparse import csc_matrix
 
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.simulator import algebra
-from nengo_cerebellum.simulator.loop import Step
+from nengo_cerebellum.simulator.loop import Step, is_compiled
 from nengo_cerebellum.simulator.neurons import neuron_step
 from nengo_cerebellum.simulator.processes import process_step
 
@@ -27,11 +28,13 @@ def make_step(
     op: Operator, signals: SignalDict, dt: float, rng: np.random.RandomState
 ) -> Step:
     """The step of ``op``: a kernel if there is one, and else Nengo's own."""
-    if type(op) is SimProcess:
-        return process_step(op, signals, dt, rng)
     reference = op.make_step(signals, dt, rng)  # it also checks the operator
-    translate = TRANSLATIONS.get(type(op))
-    return (translate and translate(op, signals, dt)) or reference
+    step = None
+    if type(op) is SimProcess:
+        step = process_step(op, signals, dt, reference)
+    elif type(op) in TRANSLATIONS:
+        step = TRANSLATIONS[type(op)](op, signals, dt)
+    return step if step and is_compiled(step) else reference
 
 
 def _flat(*arrays: Array) -> list[Array] | None:
@@ -89,7 +92,7 @@ def _dot(op: operator.DotInc, signals: SignalDict, dt: float) -> Step | None:
 
 
 def _sparse_dot(op: operator.SparseDotInc, signals: SignalDict, dt: float) -> Step:
-    matrix = signals[op.A].tocsc()
+    matrix = csc_matrix(signals[op.A])
     columns = matrix.indptr, matrix.indices, matrix.data
     return partial(algebra.add_sparse_columns, *columns, signals[op.X], signals[op.Y])
 

@@ -20,16 +20,15 @@ FILTERS = (LinearFilter, nengo.Lowpass, nengo.Alpha)
 
 
 def process_step(
-    op: SimProcess, signals: SignalDict, dt: float, rng: np.random.RandomState
-) -> Step:
-    """The step of a process: a kernel if there is one, and else Nengo's own."""
-    reference = op.make_step(signals, dt, rng)
-    # Nengo has now drawn the signal or discretised the filter; use what it made.
+    op: SimProcess, signals: SignalDict, dt: float, reference: Step
+) -> Step | None:
+    """The kernel for a process, if there is one."""
+    # Nengo's own step holds the signal that it drew, or the filter that it discretised.
     made = _captured(reference, "step_f")
     process, kind = op.process, type(op.process)
     time, output = signals[op.t], signals[op.output]
     if op.mode == "inc" or not output.flags.c_contiguous:
-        return reference
+        return None
     output = output.reshape(-1)
 
     if kind in FILTERS and made.X.flags.c_contiguous:
@@ -46,7 +45,7 @@ def process_step(
         )
     if kind is Piecewise and not any(map(callable, process.data.values())):
         return _piecewise_step(process, made, time, output, dt)
-    return reference
+    return None
 
 
 def _captured(closure: Any, name: str) -> Any:

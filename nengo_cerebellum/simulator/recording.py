@@ -8,6 +8,7 @@ from nengo.simulator import SimulationData
 
 from nengo_cerebellum.compiled import kernel
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.simulator.loop import is_compiled
 
 BUFFER_BYTES = 2**20
 
@@ -28,6 +29,8 @@ class Samples:
         )
         flat = self._buffer.reshape(rows, *source.shape)
         self.record = partial(_record, step, source, flat, self._filled, self._period)
+        if not is_compiled(self.record):
+            self.record = partial(_record.py_func, *self.record.args)
 
     def make_room(self) -> int:
         """Empty the buffer if it is half full, and say how many more steps fit."""

@@ -40,6 +40,7 @@ class Simulator(nengo.Simulator):
     ):
         self._samples: list[Samples] = []
         super().__init__(network, dt, seed, model, progress_bar, optimize=False)
+        self.optimize = optimize
 
     def reset(self, seed: int | None = None) -> None:
         """Go back to the start, with another ``seed`` for the processes if given."""
@@ -104,7 +105,7 @@ class Simulator(nengo.Simulator):
         if self.closed:
             raise SimulatorClosed("Simulator cannot run because it is closed.")
         steps = min([steps, *(samples.make_room() for samples in self._samples)])
-        if self.fallbacks:
+        if self.fallbacks or len(self._stretches) > 1:
             with np.errstate(invalid="raise", divide="ignore"):
                 for _ in range(steps):
                     for stretch in self._stretches:

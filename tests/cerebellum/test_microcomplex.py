@@ -162,7 +162,7 @@ def test_a_signal_beyond_its_range_is_named_once(Simulator, signals, message):
 
 
 def test_plasticity_pauses_during_a_long_calm_until_an_error_comes():
-    model, cb = driven([0.2, 0.2], nengo.processes.Piecewise({20: 0.2}))
+    model, cb = driven([0.2, 0.2], nengo.processes.Piecewise({20: 0.5}))
     with model:
         weights = nengo.Probe(cb.parallel_fibres, "weights", sample_every=1)
     with nc.Simulator(model, progress_bar=False) as sim:

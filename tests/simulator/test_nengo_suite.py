@@ -29,6 +29,7 @@ def run_suite(simulator, folder, *selection):
         "no:cacheprovider",
         "-q",
         "--tb=line",
+        "--disable-warnings",
         "-rfE",
         *selection,
     ]

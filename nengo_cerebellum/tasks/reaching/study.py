@@ -25,7 +25,7 @@ RULES: dict[str, dict[str, Any]] = {
     "ltp-ltd": {"rule": LTPLTD()},
     "covariance": {"rule": Covariance()},
     "consolidating": {"rule": LTPLTD(), "consolidation": 0.01},
-    "pes": {"rule": nengo.PES(0.1)},
+    "pes": {"rule": nengo.PES(0.05)},
 }
 COMPARED_TRIALS = 80
 

@@ -44,7 +44,7 @@ class ReachingTask(nengo.Network):
             ):
                 wire(getattr(self.schedule, name), getattr(loop, name))
             signals = loop.arm, loop.torque, loop.learned_torque, loop.predicted[:2]
-            self._probes = [nengo.Probe(signal, synapse=None) for signal in signals]
+            self._recorded = [nengo.Probe(signal, synapse=None) for signal in signals]
 
         for i, trial in enumerate(self.trials):
             if isinstance(trial, Lesion):
@@ -76,7 +76,7 @@ class ReachingTask(nengo.Network):
         ]
         window = np.arange(-round(READY / dt), round((loop.duration + DWELL) / dt))
         signals = [
-            np.empty((len(reaches), window.size, p.size_in)) for p in self._probes
+            np.empty((len(reaches), window.size, p.size_in)) for p in self._recorded
         ]
         self.activity = {}
 
@@ -86,7 +86,7 @@ class ReachingTask(nengo.Network):
                 sim.run_steps(onset - sim.n_steps, progress_bar=False)
                 self.activity[number] = self._watch(sim, round(loop.duration / dt))
             sim.run_steps(onset + window[-1] - sim.n_steps, progress_bar=False)
-            for signal, probe in zip(signals, self._probes, strict=True):
+            for signal, probe in zip(signals, self._recorded, strict=True):
                 signal[number] = sim.data.raw[probe]
             on_reach()
         self._wait_until(sim, round(self.schedule.end / dt))
@@ -115,7 +115,7 @@ class ReachingTask(nengo.Network):
         """Run up to ``step``, and keep nothing of it."""
         while sim.n_steps < step:
             sim.run_steps(min(step - sim.n_steps, STRIDE), progress_bar=False)
-            for probe in self._probes:
+            for probe in self._recorded:
                 del sim.data.raw[probe][:]
 
     def _watch(self, sim: nengo.Simulator, steps: int) -> Activity:
