@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 from joblib import Parallel, delayed
 
-FIRST_SEED = 101  # parameters were chosen on seeds 0 to 3
+FIRST_SEED = 301  # parameters were chosen on lower seeds
 
 
 def main(measures, seeds):

@@ -186,9 +186,9 @@ def perturbations(seed):
 
 
 def rehearsal(seed):
-    """How far 64 imagined reaches after the first 40 lower the error of the next 8."""
+    """How far 48 imagined reaches after the first 40 lower the error of the next 8."""
     trials = nc.centre_out(48, seed)
-    imagined = [replace(r, imagined=True) for r in nc.centre_out(64, seed + 1)]
+    imagined = [replace(r, imagined=True) for r in nc.centre_out(48, seed + 1)]
 
     def gain(**options):
         without = run(trials, seed, **options)[-8:]

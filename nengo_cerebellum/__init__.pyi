@@ -24,11 +24,13 @@ from .plasticity.rules import LTPLTD as LTPLTD
 from .plasticity.rules import Covariance as Covariance
 from .plasticity.rules import TaughtRule as TaughtRule
 from .plasticity.weights import learned_weights as learned_weights
+from .reports.health import plot_health as plot_health
 from .simulator.simulator import Simulator as Simulator
 from .synergies import load_controller as load_controller
 from .synergies import save_controller as save_controller
 from .synergies import train_controller as train_controller
 from .tasks.reaching.loop import ReachingLoop as ReachingLoop
+from .tasks.reaching.pacer import Pacer as Pacer
 from .tasks.reaching.results import Movements as Movements
 from .tasks.reaching.task import ReachingTask as ReachingTask
 from .tasks.reaching.trials import Jump as Jump
@@ -38,3 +40,4 @@ from .tasks.reaching.trials import Reach as Reach
 from .tasks.reaching.trials import Rest as Rest
 from .tasks.reaching.trials import centre_out as centre_out
 from .tasks.synergy_arm import SynergyArm as SynergyArm
+from .tasks.tracking import TrackingLoop as TrackingLoop

@@ -2,6 +2,7 @@
 
 import typer
 
+from nengo_cerebellum.cli.gui import gui
 from nengo_cerebellum.cli.reach import reach
 from nengo_cerebellum.cli.synergy import synergy
 
@@ -10,6 +11,7 @@ app = typer.Typer(
 )
 app.command()(reach)
 app.command()(synergy)
+app.command()(gui)
 
 
 @app.callback()

@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,14 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
+
+
+class Engine(StrEnum):
+    """The choice of ``--simulator``."""
+
+    compiled = "compiled"
+    nengo = "nengo"
+
 
 Out = Annotated[
     Path | None,

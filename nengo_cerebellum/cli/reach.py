@@ -8,6 +8,7 @@ import typer
 from typer import Option
 
 from nengo_cerebellum.cli.common import (
+    Engine,
     Out,
     Overwrite,
     clean_errors,
@@ -28,11 +29,6 @@ class Rule(StrEnum):
     covariance = "covariance"
     consolidating = "consolidating"
     pes = "pes"
-
-
-class Engine(StrEnum):
-    compiled = "compiled"
-    nengo = "nengo"
 
 
 def reach(

@@ -1,5 +1,6 @@
 """Probes that record inside the loop."""
 
+import inspect
 from functools import partial
 from typing import Any
 
@@ -30,7 +31,7 @@ class Samples:
         flat = self._buffer.reshape(rows, *source.shape)
         self.record = partial(_record, step, source, flat, self._filled, self._period)
         if not is_compiled(self.record):
-            self.record = partial(_record.py_func, *self.record.args)
+            self.record = partial(inspect.unwrap(_record), *self.record.args)
 
     def make_room(self) -> int:
         """Empty the buffer if it is half full, and say how many more steps fit."""

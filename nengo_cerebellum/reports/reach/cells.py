@@ -1,14 +1,16 @@
 """Figures of the cells of the first internal model."""
 
+from typing import cast
+
 import numpy as np
 from matplotlib.figure import Figure
 
+from nengo_cerebellum.cerebellum.activity import Activity
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.mossy import GaussianTuning
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.reports.panels import panels
 from nengo_cerebellum.reports.reach.behaviour import TIME
-from nengo_cerebellum.tasks.reaching.results import Activity
 from nengo_cerebellum.tasks.reaching.study import Outcome
 
 RASTER_ROWS = 70
@@ -104,7 +106,7 @@ def tuning_curves(outcome: Outcome) -> Figure:
 
 
 def _circuit(outcome: Outcome) -> Microcomplex:
-    return next(iter(outcome.task.loop.circuits.values()))
+    return cast(Microcomplex, outcome.task.loop.first_circuit)
 
 
 def _last(outcome: Outcome) -> Activity:

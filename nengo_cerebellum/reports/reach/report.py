@@ -124,8 +124,8 @@ def write_results(
     figures = list(BEHAVIOUR)
     if "forward" in circuits:
         figures.append(PREDICTION)
-    if circuits:
-        rule = next(iter(circuits.values())).parallel_fibres.learning_rule_type
+    if (circuit := outcome.task.loop.first_circuit) is not None:
+        rule = circuit.parallel_fibres.learning_rule_type
         figures += [KERNEL, *CELLS] if isinstance(rule, TaughtRule) else CELLS
     sections = [
         Section(draw.__name__, title, caption, draw(outcome))

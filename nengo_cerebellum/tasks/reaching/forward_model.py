@@ -10,20 +10,20 @@ from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.compiled import KernelProcess, kernel
 from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.tasks.reaching.wiring import wire
+from nengo_cerebellum.tasks.wiring import wire
 
 # Shoulder and elbow: sensed rates, and the efference copy's level and trend. The
 # span is over twice that of a reach, which makes the code broad.
-SPAN = np.array([3.1, 4.2, 9.3, 6.5, 3.1, 2.2])
+SPAN = np.array([3.2, 4.4, 9.6, 6.7, 3.2, 2.2])
 # What constant velocity misses in 100 ms, of the angles and of their rates.
 MISS = np.array([0.09, 0.12, 1.1, 1.45])
 
 # Cells that combine only two inputs carry over to states that were never practised.
 PHYSIOLOGY = Physiology(
-    mossy_rate=150,
+    mossy_rate=300,
     mossy_lead=0.02,
     inputs_per_granule=2,
-    granule_rate=12,
+    granule_rate=7,
     tuning_width=0.4,
     olive_range=0.22,
 )

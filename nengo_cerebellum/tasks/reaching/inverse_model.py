@@ -9,23 +9,24 @@ from nengo_cerebellum.arms.muscles import STIFFNESS, VISCOSITY
 from nengo_cerebellum.arms.two_link import HOME
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.physiology import Physiology
-from nengo_cerebellum.tasks.reaching.wiring import wire
+from nengo_cerebellum.tasks.wiring import wire
 
 # Shoulder and elbow: angles about the home posture, rates and accelerations.
 CENTRE = np.array([*HOME, 0, 0, 0, 0])
 SPAN = np.array([0.66, 0.66, 1.05, 1.4, 8.0, 11.0])
 TORQUE = 5.5  # N m
-ARM_LAG = 0.025  # s that a wrong torque takes to show in the arm's velocity
+ARM_LAG = 0.012  # s that a wrong torque takes to show in the arm's velocity
 
-# A sparse code keeps what is learned in one part of a reach out of the others.
+# A sparse code keeps what is learned in one part of a reach out of the others, and
+# fast fibres keep that code steady.
 PHYSIOLOGY = Physiology(
-    mossy_rate=150,
-    mossy_lead=0.02,
+    mossy_rate=300,
+    mossy_lead=0.035,
     granule_rate=1.7,
     tuning_width=0.4,
     olive_range=0.012,
 )
-LEARNING_SPEED = 0.275
+LEARNING_SPEED = 0.3
 
 # The error is the muscles' pull, with little weight on position. That lags behind
 # torque by up to half a cycle, and alone would teach a heavy arm to swing.
@@ -43,7 +44,6 @@ class InverseModel(nengo.Network):
         defaults: dict[str, Any] = {
             "input_range": np.column_stack([CENTRE - SPAN, CENTRE + SPAN]),
             "output_scale": TORQUE,
-            "n_purkinje": 200,
             "n_granule": 2000,
             "physiology": PHYSIOLOGY,
             "learning_speed": LEARNING_SPEED,

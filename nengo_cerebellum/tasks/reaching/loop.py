@@ -14,7 +14,7 @@ from nengo_cerebellum.compiled.switch import Switch
 from nengo_cerebellum.tasks.reaching.forward_model import ForwardModel
 from nengo_cerebellum.tasks.reaching.inverse_model import InverseModel
 from nengo_cerebellum.tasks.reaching.steering import Steering, default_gain
-from nengo_cerebellum.tasks.reaching.wiring import wire
+from nengo_cerebellum.tasks.wiring import wire
 from nengo_cerebellum.validation import check_number, finite_array
 
 CONDITIONS = ("none", "forward", "inverse", "both")
@@ -96,6 +96,11 @@ class ReachingLoop(nengo.Network):
                 self._add_forward_model(forward or {}, steering)
             else:
                 wire(self.sensed, self.estimate.usual)
+
+    @property
+    def first_circuit(self) -> Microcomplex | None:
+        """The inverse model's microcomplex or, without it, the forward model's."""
+        return next(iter(self.circuits.values()), None)
 
     def circuit(self, model: str) -> Microcomplex:
         """The microcomplex of the "inverse" or the "forward" model."""

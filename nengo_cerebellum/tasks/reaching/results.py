@@ -1,19 +1,12 @@
 """What a run of reaches returns, and the measures taken from it."""
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from nengo_cerebellum.arms.minimum_jerk import minimum_jerk
 from nengo_cerebellum.compiled.kernels import Array
-
-
-class Activity(NamedTuple):
-    """Cells of one microcomplex during one movement: steps × cells, by population."""
-
-    spikes: dict[str, Array]
-    voltage: dict[str, Array]
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,13 @@ from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.arms.dynamics import Arm
 from nengo_cerebellum.arms.two_link import Body, hand_positions
-from nengo_cerebellum.cerebellum.lesion import POPULATIONS
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.cerebellum.activity import Activity, watch
 from nengo_cerebellum.tasks.reaching.loop import ReachingLoop
-from nengo_cerebellum.tasks.reaching.results import Activity, Movements
+from nengo_cerebellum.tasks.reaching.results import Movements
 from nengo_cerebellum.tasks.reaching.schedule import DWELL, READY, Schedule
 from nengo_cerebellum.tasks.reaching.trials import Lesion, Reach, Trial
-from nengo_cerebellum.tasks.reaching.wiring import wire
+from nengo_cerebellum.tasks.wiring import wire
 
-WATCHED_CELLS = 2000  # per population
 STRIDE = 20_000  # steps of a long wait between two clearings of the probes
 
 
@@ -57,12 +55,12 @@ class ReachingTask(nengo.Network):
     def run(
         self,
         sim: nengo.Simulator,
-        watch: Collection[int] = (),
+        watched: Collection[int] = (),
         on_reach: Callable[[], Any] = lambda: None,
     ) -> Movements:
         """Run all trials on a new simulator of this network; returns every `Reach`.
 
-        For the reaches whose numbers are in ``watch``, `activity` then holds the
+        For the reaches whose numbers are in ``watched``, `activity` then holds the
         cells of the first internal model. ``on_reach`` is called after each reach.
         """
         if sim.n_steps:
@@ -82,9 +80,11 @@ class ReachingTask(nengo.Network):
 
         for number, (_, onset) in enumerate(reaches):
             self._wait_until(sim, onset + window[0] - 1)
-            if number in watch and loop.circuits:
+            if number in watched and loop.first_circuit is not None:
                 sim.run_steps(onset - sim.n_steps, progress_bar=False)
-                self.activity[number] = self._watch(sim, round(loop.duration / dt))
+                self.activity[number] = watch(
+                    sim, loop.first_circuit, round(loop.duration / dt)
+                )
             sim.run_steps(onset + window[-1] - sim.n_steps, progress_bar=False)
             for signal, probe in zip(signals, self._recorded, strict=True):
                 signal[number] = sim.data.raw[probe]
@@ -117,32 +117,3 @@ class ReachingTask(nengo.Network):
             sim.run_steps(min(step - sim.n_steps, STRIDE), progress_bar=False)
             for probe in self._recorded:
                 del sim.data.raw[probe][:]
-
-    def _watch(self, sim: nengo.Simulator, steps: int) -> Activity:
-        """Read the cells directly, since a probe would record the whole run."""
-        circuit = next(iter(self.loop.circuits.values()))
-
-        def signal(population: str, name: str) -> Array:
-            cells = getattr(circuit, population)
-            values = sim.signals[sim.model.sig[getattr(cells, "neurons", cells)][name]]
-            return values[:WATCHED_CELLS]
-
-        live = Activity(
-            spikes={name: signal(name, "out") for name in POPULATIONS},
-            voltage={
-                name: signal(name, "voltage")
-                for name in ("granule", "purkinje", "nuclei")
-            },
-        )
-        kept = Activity(
-            *(
-                {k: np.empty((steps, v.size), np.float32) for k, v in part.items()}
-                for part in live
-            )
-        )
-        for step in range(steps):
-            sim.step()
-            for now, record in zip(live, kept, strict=True):
-                for name, values in now.items():
-                    record[name][step] = values
-        return kept

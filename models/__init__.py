@@ -1,0 +1,1 @@
+"""One file per model for the Nengo GUI, each with its layout."""

@@ -1,0 +1,27 @@
+"""A spiking controller moves a 10-DoF arm through three synergies."""
+
+import nengo
+
+import nengo_cerebellum as nc
+from nengo_cerebellum import gui
+
+gui.mend_rasters()
+
+catches = nc.synthetic_catches()
+controller = nc.train_controller(catches, restarts=1)
+
+with nengo.Network(seed=0) as model:
+    # Right, forward and up, in metres: one of the synthetic catches' targets at a time.
+    ends = nengo.processes.PresentInput(catches.hand[::3, -1], presentation_time=3)
+    target = nengo.Node(ends, label="target: right, forward, up")
+    synergy_arm = nc.SynergyArm(controller, spiking=True, n_neurons=300)
+    nengo.Connection(target, synergy_arm.target, synapse=None)
+
+    with nengo.Network("views"):
+        miss = nengo.Node(size_in=3, label="miss")
+        nengo.Connection(synergy_arm.hand, miss, synapse=None)
+        nengo.Connection(target, miss, transform=-1, synapse=None)
+        curve = gui.learning_curve(miss, period=0.25, unit="mm", scale=1000)
+        arm = gui.synergy_view(synergy_arm)
+
+scores = synergy_arm.integrator.all_ensembles[0]
