@@ -6,7 +6,7 @@ import numpy as np
 import nengo_cerebellum as nc
 from nengo_cerebellum import gui
 
-gui.mend_rasters()
+gui.repair()
 
 with nengo.Network(seed=0) as model:
     bend = nengo.Node(3, label="bend")

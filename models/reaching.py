@@ -6,7 +6,7 @@ import numpy as np
 import nengo_cerebellum as nc
 from nengo_cerebellum import gui
 
-gui.mend_rasters()
+gui.repair()
 
 with nengo.Network(seed=0) as model:
     loop = nc.ReachingLoop(models="both", delay=0.1)

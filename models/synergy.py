@@ -5,7 +5,7 @@ import nengo
 import nengo_cerebellum as nc
 from nengo_cerebellum import gui
 
-gui.mend_rasters()
+gui.repair()
 
 catches = nc.synthetic_catches()
 controller = nc.train_controller(catches, restarts=1)
@@ -21,7 +21,10 @@ with nengo.Network(seed=0) as model:
         miss = nengo.Node(size_in=3, label="miss")
         nengo.Connection(synergy_arm.hand, miss, synapse=None)
         nengo.Connection(target, miss, transform=-1, synapse=None)
-        curve = gui.learning_curve(miss, period=0.25, unit="mm", scale=1000)
+        curve = gui.learning_curve(
+            miss, period=0.25, unit="mm", scale=1000, label="distance to target"
+        )
         arm = gui.synergy_view(synergy_arm)
 
 scores = synergy_arm.integrator.all_ensembles[0]
+scores.label = "first score"

@@ -150,7 +150,7 @@ class Microcomplex(nengo.Network):
                 self.input, self.error, self.freeze, input_range, error_range
             )
             signals = self.input, self.output, self.error
-            range_monitor(signals, input_range, output_scale, str(self))
+            range_monitor(signals, input_range, output_scale, label or "Microcomplex")
 
             self.parallel_fibres = parallel_fibres(self, rule, learning_speed)
             nuclear_synapses(self, consolidation)

@@ -14,7 +14,7 @@ from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.spiking.cells import Cells
 
 EXTENT = 1.2  # preferred values reach past the input's range of ±1
-LEAD_TAU = 0.003  # s over which the input's rate of change is measured
+LEAD_TAU = 0.01  # s over which the input's rate of change is taken, to keep out noise
 SCATTER = 0.06  # of a cell's dendrites, as a share of an input's fibres
 
 

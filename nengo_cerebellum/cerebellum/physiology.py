@@ -14,27 +14,39 @@ class Physiology:
     """How a `Microcomplex` codes its signals. Rates are in Hz.
 
     The defaults are tuned together, to learn smooth functions with little noise.
+
+    Attributes
+    ----------
+    tuning_width
+        Standard deviation of a fibre's tuning, where the input's range is ±1.
+    mossy_rate
+        A fibre's rate at its preferred value.
+    mossy_lead
+        Seconds by which fibres anticipate their input, against the circuit's lag.
+    inputs_per_granule
+        How many inputs a cell's four fibres come from. Fewer generalise further.
+    granule_rate
+        The mean rate at which Golgi inhibition holds the granule cells.
+    purkinje_rate
+        The rate of a Purkinje cell that has learned nothing.
+    nuclear_rate
+        The rate of the nuclear cells at an output of 0.
+    olive_rate
+        An olive cell's rate at an error of 0. It ranges from 0 to twice this.
+    olive_range
+        The error at which the olive saturates, as a share of ``output_scale``.
     """
 
     fibres_per_input: int = 50
     tuning_width: float = 0.35
-    """Standard deviation of a fibre's tuning, where the input's range is ±1."""
     mossy_rate: float = 200.0
-    """A fibre's rate at its preferred value."""
     mossy_lead: float = 0.03
-    """Seconds by which fibres anticipate their input, against the circuit's lag."""
     inputs_per_granule: int = DENDRITES
-    """How many inputs a cell's four fibres come from. Fewer generalise further."""
     granule_rate: float = 5.0
-    """The mean rate at which Golgi inhibition holds the granule cells."""
     purkinje_rate: float = 90.0
-    """The rate of a Purkinje cell that has learned nothing."""
     nuclear_rate: float = 110.0
-    """The rate of the nuclear cells at an output of 0."""
     olive_rate: float = 2.0
-    """An olive cell's rate at an error of 0. It ranges from 0 to twice this."""
     olive_range: float = 0.15
-    """The error at which the olive saturates, as a share of ``output_scale``."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum
@@ -38,14 +39,17 @@ def clean_errors() -> Iterator[None]:
     """End with a message, not a traceback, on bad input, Ctrl-C or a kill."""
     from nengo.exceptions import NengoException
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped. Nothing was written."))
+    signal.signal(
+        signal.SIGTERM, lambda *_: sys.exit("Stopped. No report was written.")
+    )
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         yield
     except (NengoException, ValueError, OSError, MemoryError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from error
     except KeyboardInterrupt:
-        typer.echo("Stopped. Nothing was written.", err=True)
+        typer.echo("Stopped. No report was written.", err=True)
         raise typer.Exit(130) from None
 
 

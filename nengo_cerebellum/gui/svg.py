@@ -1,4 +1,4 @@
-"""Terse SVG, since the GUI sends a picture at every step."""
+"""The little SVG that the live pictures need."""
 
 import numpy as np
 from numpy.typing import ArrayLike

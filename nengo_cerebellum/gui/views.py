@@ -47,10 +47,14 @@ class _View:
 
 
 def learning_curve(
-    error: Any, period: float, unit: str = "", scale: float = 1.0
+    error: Any,
+    period: float,
+    unit: str = "",
+    scale: float = 1.0,
+    label: str = "learning curve",
 ) -> nengo.Node:
     """Draws ``scale`` times the RMS length of ``error``, for each ``period`` so far."""
-    return _Curve(period, html.escape(unit), scale).node("learning curve", error)
+    return _Curve(period, html.escape(unit), scale).node(label, error)
 
 
 class _Curve(_View):

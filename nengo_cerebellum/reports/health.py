@@ -32,7 +32,6 @@ def plot_health(
         "olive": cells.olive_rate,
     }
     figure, axes = panels(2, 3, 5.2)
-    figure.subplots_adjust(hspace=0.55)
     *rate_axes, sparseness, weights_axes = axes.flat
     for ax, (name, set_point) in zip(rate_axes, set_points.items(), strict=True):
         rates = spikes[name].mean(axis=0)

@@ -21,7 +21,10 @@ def panels(
         "bottom": 0.55 / height,
         "top": 1 - 0.35 / height,
     }
-    spacing = {"wspace": 0.12 if sharing.get("sharey") else 0.3, "hspace": 0.25}
+    spacing = {
+        "wspace": 0.12 if sharing.get("sharey") else 0.3,
+        "hspace": 0.25 if sharing.get("sharex") else 0.55,
+    }
     axes = figure.subplots(rows, columns, gridspec_kw=margins | spacing, **sharing)
     for ax in figure.axes:
         ax.spines[["top", "right"]].set_visible(False)

@@ -27,7 +27,6 @@ class Simulator(nengo.Simulator):
     """
 
     fallbacks: list[Operator]
-    """The operators that run in Python."""
 
     def __init__(
         self,

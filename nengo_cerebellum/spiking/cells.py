@@ -8,7 +8,8 @@ import numpy as np
 from nengo.builder import Builder, Model, Signal
 from nengo.builder.ensemble import BuiltEnsemble
 from nengo.builder.operator import Copy, Reset
-from nengo.dists import Choice, Distribution, Uniform, get_samples
+from nengo.dists import Choice, Distribution, get_samples
+from nengo.exceptions import BuildError
 from numba import uint32
 
 from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, Updates, kernel
@@ -79,6 +80,11 @@ class Membrane(NamedTuple):
 def build_cells(model: Model, cells: Cells) -> None:
     """Add one operator, and passes over all cells only for inputs that exist."""
     size, neurons, dt = cells.n_neurons, cells.neurons, model.dt
+    if dt > cells.neuron_type.tau_rc / 2:
+        raise BuildError(
+            f"A dt of {dt} s is too long for {cells}. Use at most "
+            f"{cells.neuron_type.tau_rc / 2} s; the default of 0.001 s is best."
+        )
     rng = np.random.RandomState(model.seeds[cells])
     bias = get_samples(cells.bias, size, rng=rng)
     shared_bias = float(bias.min())
@@ -135,7 +141,7 @@ def build_cells(model: Model, cells: Cells) -> None:
         refractory_time=refractory_time[:size],
     )
     model.params[cells] = BuiltEnsemble(
-        eval_points=Uniform(-1, 1).sample(750, 1, rng=rng),
+        eval_points=np.linspace(0, 5, 200)[:, None] - shared_bias,  # where cells fire
         encoders=ones,
         intercepts=None,
         max_rates=None,

@@ -172,6 +172,36 @@ def test_plasticity_pauses_during_a_long_calm_until_an_error_comes():
     assert np.flatnonzero(~changed).tolist() == list(range(5, 19))
 
 
+def test_the_health_figure_shows_rates_sparseness_and_weights(Simulator):
+    model, cb = driven()
+    with Simulator(model) as sim:
+        sim.run(1)
+        titles = [ax.get_title() for ax in nc.plot_health(sim, cb, seconds=1).axes]
+    assert (
+        titles[1]
+        == f"purkinje: {sim.data[model.spikes['purkinje']][1000:].mean():.1f} Hz"
+    )
+    assert titles[4].startswith("granule cells active")
+    assert titles[5] == "weights: 0.0 % at bounds"
+
+
+def test_its_ensembles_take_every_usual_probe(Simulator):
+    model, cb = driven()
+    with model:
+        decoded = [nengo.Probe(getattr(cb, name)) for name in POPULATIONS]
+        cells = [nengo.Probe(cb.granule.neurons, a) for a in ("voltage", "input")]
+    with Simulator(model) as sim:
+        sim.run(0.05)
+    assert [sim.data[p].shape for p in decoded + cells] == [(50, 1)] * 4 + [
+        (50, 500)
+    ] * 2
+
+
+def test_a_coarse_dt_is_refused(Simulator):
+    with pytest.raises(nengo.exceptions.BuildError, match=r"at most 0\.005 s"):
+        Simulator(driven()[0], dt=0.01)
+
+
 def test_uneven_zones_and_scales_are_learned():
     with nengo.Network(seed=0) as model:
         cb = nc.Microcomplex(

@@ -7,7 +7,7 @@ import nengo_cerebellum as nc
 
 
 def pusher_error(seconds, frozen=False):
-    """Gymnasium's seven-joint Pusher, on a path four times slower than the example's."""
+    """Gymnasium's seven-joint Pusher, four times slower than the example's arm."""
     env = pytest.importorskip("gymnasium").make("Pusher-v5").unwrapped
     env.reset(seed=0)
     env.model.opt.timestep = 0.001

@@ -26,7 +26,7 @@ PHYSIOLOGY = Physiology(
     tuning_width=0.4,
     olive_range=0.012,
 )
-LEARNING_SPEED = 0.3
+LEARNING_SPEED = 0.315
 
 # The error is the muscles' pull, with little weight on position. That lags behind
 # torque by up to half a cycle, and alone would teach a heavy arm to swing.

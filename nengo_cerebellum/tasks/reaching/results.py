@@ -14,25 +14,36 @@ class Movements:
     """Recorded reaches, in SI units. Signals are reaches × samples × 2.
 
     Indexing selects reaches: ``movements[-16:].error.mean()``.
+
+    Attributes
+    ----------
+    t
+        Seconds from movement onset.
+    start, hand, velocity, angles
+        Where each reach starts; the hand's path and velocity; the joints' angles.
+    horizon
+        The age of the state from which ``predicted`` is made.
+    target
+        The first target of each reach.
+    torque
+        All that the controller applies, from each sample to the next.
+    learned_torque
+        The inverse model's part of that.
+    predicted
+        The forward model's estimate of ``hand``; NaN without a forward model.
     """
 
     t: Array
-    """Seconds from movement onset."""
     duration: float
     horizon: float
-    """The age of the state from which ``predicted`` is made."""
     start: Array
     target: Array
-    """The first target of each reach."""
     hand: Array
     velocity: Array
     angles: Array
     torque: Array
-    """All that the controller applies, from each sample to the next."""
     learned_torque: Array
-    """The inverse model's part of that."""
     predicted: Array
-    """The forward model's estimate of ``hand``; NaN without a forward model."""
 
     def __len__(self) -> int:
         return len(self.start)

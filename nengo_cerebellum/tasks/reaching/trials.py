@@ -34,7 +34,15 @@ class Push:
 
 @dataclass(frozen=True)
 class Reach:
-    """The hand is placed at ``start``, let go, and sent to ``target`` (m)."""
+    """The hand is placed at ``start``, let go, and sent to ``target`` (m).
+
+    Attributes
+    ----------
+    frozen
+        Plasticity is off.
+    imagined
+        The arm rests, and the inverse model rehearses against the forward model.
+    """
 
     start: Pair
     target: Pair
@@ -43,9 +51,7 @@ class Reach:
     jump: Jump | None = None
     push: Push | None = None
     frozen: bool = False
-    """Plasticity is off."""
     imagined: bool = False
-    """The arm rests, and the inverse model rehearses against the forward model."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,79 @@
+"""Writes api.md from the docstrings. Run it after changing one."""
+
+import inspect
+import re
+from pathlib import Path
+
+import nengo_cerebellum as nc
+from nengo_cerebellum import gui
+
+SECTIONS = {
+    "The circuit": "Microcomplex Physiology plot_health RangeWarning",
+    "Learning": "LTPLTD TaughtRule Covariance EligibilityKernel AlphaKernel SineKernel",
+    "Weights": "learned_weights save_weights load_weights FileError",
+    "Simulation": "Simulator KernelProcess kernel Delay",
+    "Your own plant": "TrackingLoop",
+    "Reaching": "ReachingTask Movements centre_out Reach Jump Push Rest Lesion "
+    "ReachingLoop Pacer Planner Arm Body Link curl_field",
+    "Synergies": "SynergyArm train_controller save_controller load_controller "
+    "synthetic_catches read_recordings cut_movements",
+}
+
+
+def signature(item):
+    """The call signature without annotations; empty for a property or an error."""
+    try:
+        parameters = inspect.signature(item).parameters.values()
+    except (TypeError, ValueError):
+        return ""
+    plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    text = str(inspect.Signature(plain))
+    text = re.sub(r"(-?\d\.\d{4})\d+", r"\1", text)
+    return text.replace(repr(nc.Body()), "Body()").replace(
+        repr(nc.Physiology()), "Physiology()"
+    )
+
+
+def markdown(docstring):
+    """NumPy-style sections as lists."""
+    text = re.sub(r"(?m)^(\w+)\n-+$", r"**\1**\n", docstring.replace("``", "`"))
+    head, *sections = re.split(r"(?m)^(?=\*\*\w+\*\*$)", text)
+    for section in sections:
+        title, body = section.split("\n", 1)
+        body = re.sub(r"(?m)^(\S.*)$", r"- `\1`", body)
+        head += title + "\n" + re.sub(r"`\n {4}", "`: ", body).replace("\n    ", "\n  ")
+    return head
+
+
+def entry(name, item):
+    parts = [
+        f"### `{name}`",
+        f"```text\n{name}{signature(item)}\n```",
+        markdown(inspect.getdoc(item)),
+    ]
+    for member, value in vars(item).items() if inspect.isclass(item) else ():
+        documented = isinstance(value, property) or inspect.isfunction(value)
+        if documented and value.__doc__ and not member.startswith("_"):
+            parts.append(
+                f"**`.{member}{signature(value)}`** {markdown(inspect.getdoc(value))}"
+            )
+    return "\n\n".join(parts)
+
+
+def page():
+    parts = [
+        "# API reference",
+        "Made from the docstrings by `make_api.py`. `import nengo_cerebellum as nc`.",
+    ]
+    for title, names in SECTIONS.items():
+        parts += [
+            f"## {title}",
+            *(entry(f"nc.{n}", getattr(nc, n)) for n in names.split()),
+        ]
+    parts += ["## GUI models", "`from nengo_cerebellum import gui`."]
+    parts += [entry(f"gui.{name}", getattr(gui, name)) for name in gui.__all__]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_name("api.md").write_text(page(), encoding="utf-8")

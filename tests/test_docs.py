@@ -1,0 +1,120 @@
+"""Runs the code of the README and the docs, and checks what it gives."""
+
+import configparser
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import nengo_cerebellum as nc
+from nengo_cerebellum.cli.app import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = {page.name: page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+CATCHES = ROOT.parent / "shared/data/mocap/catching"
+
+CHECKS = {
+    "README.md": lambda v: v["sim"].data[v["error"]][-2000:].std() < 0.05,
+    "tutorial.md": lambda v: (
+        max(v["after"], v["tested"]) < 0.02 < 0.4 < v["before"]
+        and v["last"] < 0.01 < 0.1 < v["first"]
+    ),
+    "simulator.md": lambda v: (
+        len(v["sim"].fallbacks) == 1
+        and abs(v["sim"].data[v["swing"]][-1, 0] - np.pi / 6) < 0.001
+    ),
+    "reaching.md": lambda v: (
+        v["movements"][-8:].error.mean() < 0.3 * v["movements"][:8].error.mean()
+    ),
+    "synergies.md": lambda v: (
+        np.linalg.norm(v["sim"].data[v["hand"]][-1] - v["target"]) < 0.015
+    ),
+    "mocap.md": lambda v: v["movements"].fit_error < 0.01,
+}
+SHORT_FORM = {"reach": ["--trials", "8"], "synergy": ["--restarts", "1"]}
+
+
+def blocks(name, language):
+    return re.findall(
+        rf"(?s)```{language}\n(.*?)```", PAGES[name].read_text(encoding="utf-8")
+    )
+
+
+def commands(name):
+    """A page's runs of a model. The GUI's and the installs have tests of their own."""
+    return re.findall(
+        r"nengo-cerebellum ((?:reach|synergy).*)", "".join(blocks(name, "sh"))
+    )
+
+
+@pytest.fixture
+def enter_folder(tmp_path, monkeypatch):
+    def enter(code):
+        monkeypatch.chdir(tmp_path)
+        if "catches" in code and "*.bvh" in code and not Path("catches").exists():
+            if not CATCHES.exists():
+                pytest.skip("needs recorded catches")
+            Path("catches").symlink_to(CATCHES)
+
+    return enter
+
+
+@pytest.mark.parametrize(
+    "name", sorted(name for name in PAGES if blocks(name, "python"))
+)
+def test_python_blocks(name, enter_folder):
+    code, variables = "\n".join(blocks(name, "python")), {"__name__": "docs"}
+    enter_folder(code)
+    exec(code, variables)
+    assert CHECKS[name](variables)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(filter(commands, PAGES)))
+def test_commands(name, enter_folder):
+    for command in commands(name):
+        enter_folder(command)
+        words = shlex.split(command, comments=True)
+        words = [
+            str(match)
+            for word in words
+            for match in (sorted(Path().glob(word)) if "*" in word else [word])
+        ]
+        result = CliRunner().invoke(app, words + SHORT_FORM[words[0]])
+        assert result.exit_code == 0, result.output
+        assert Path(result.output.split("Report: ")[1].strip()).exists()
+
+
+@pytest.mark.parametrize("name", sorted(PAGES))
+def test_links_lead_somewhere(name):
+    links = re.findall(
+        r"\]\((?!https?:)([^)#]+)", PAGES[name].read_text(encoding="utf-8")
+    )
+    assert [link for link in links if not (PAGES[name].parent / link).exists()] == []
+
+
+def test_the_api_reference_is_current_and_whole():
+    page = runpy.run_path(ROOT / "docs/make_api.py")["page"]()
+    assert PAGES["api.md"].read_text(encoding="utf-8") == page
+    assert [
+        n
+        for n in nc.__all__
+        if not n.isupper() or n == "LTPLTD"
+        if f"`nc.{n}`" not in page
+    ] == []
+
+
+def test_every_package_ships():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    found = {
+        ".".join(p.parent.relative_to(ROOT).parts)
+        for p in ROOT.glob("nengo_cerebellum/**/__init__.py")
+    }
+    assert set(setup["options"]["packages"].split()) == found | {
+        "nengo_cerebellum.models"
+    }
