@@ -60,7 +60,8 @@ class Microcomplex(nengo.Network):
     learning_speed
         A factor on the default learning rate, for a `TaughtRule` that states none.
     consolidation
-        The rate, per second, at which the nuclei take over what the cortex has learned.
+        The rate, per second, at which the nuclei take over the cortex's mean output.
+        Detail follows more slowly; 0.3 suits minutes of practice.
     physiology
         Tuning and firing rates.
 

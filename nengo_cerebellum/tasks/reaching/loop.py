@@ -91,7 +91,7 @@ class ReachingLoop(nengo.Network):
             if models in ("inverse", "both"):
                 self._add_inverse_model(inverse or {})
             if steering_gain is not None:
-                steering = self._add_steering(steering_gain)
+                steering = self._add_steering(steering_gain, predicts)
             if predicts:
                 self._add_forward_model(forward or {}, steering)
             else:
@@ -154,8 +154,8 @@ class ReachingLoop(nengo.Network):
         wire(model.torque, self.learned_torque)
         wire(model.torque, self.command)
 
-    def _add_steering(self, gain: tuple[float, float]) -> Steering:
-        steering = Steering(finite_array(gain, (2,), "steering_gain"))
+    def _add_steering(self, gain: tuple[float, float], predicts: bool) -> Steering:
+        steering = Steering(finite_array(gain, (2,), "steering_gain"), predicts)
         wire(self.estimate, self.planner.estimate, delay=0)
         wire(self.estimate, steering.deviation)
         wire(self.planner.joints, steering.deviation, -1)

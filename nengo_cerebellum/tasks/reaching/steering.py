@@ -33,35 +33,45 @@ class Steering(nengo.Node):
     Steering turns wrong estimates into wrong torques. So the gain is scaled by trust,
     which grows as the forward model's recent ``error`` in the angles shrinks against
     the ``naive_error`` of constant velocity. 1 into ``pause`` keeps trust as it is.
+    Unless the estimate ``predicts``, the gain is used in full.
     """
 
     deviation, error = Port(DEVIATION, 4), Port(ERROR, 2)
     naive_error, pause = Port(NAIVE_ERROR, 2), Port(PAUSE)
 
-    def __init__(self, gain: Array):
+    def __init__(self, gain: Array, predicts: bool):
         impedance = np.kron(gain, JOINT_SHARES)
-        super().__init__(_Correction(impedance), label="steering")
+        super().__init__(
+            _Correction(impedance, LEAST_TRUST if predicts else 1.0), label="steering"
+        )
 
 
 class _Correction(KernelProcess):
-    def __init__(self, impedance: Array):
+    def __init__(self, impedance: Array, least_trust: float):
         super().__init__(SIZE_IN, 2)
-        self.impedance = impedance
+        self.impedance, self.least_trust = impedance, least_trust
 
     def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
         return {"means": np.zeros(2)}
 
-    def constants(self, dt: float) -> tuple[Array, float]:
-        return self.impedance, dt / MEMORY
+    def constants(self, dt: float) -> tuple[Array, float, float]:
+        return self.impedance, self.least_trust, dt / MEMORY
 
     @staticmethod
     @kernel
-    def step(x: Array, out: Array, means: Array, impedance: Array, rate: float) -> None:
+    def step(
+        x: Array,
+        out: Array,
+        means: Array,
+        impedance: Array,
+        least_trust: float,
+        rate: float,
+    ) -> None:
         if x[PAUSE] < 0.5:
             for i, first in enumerate((ERROR, NAIVE_ERROR)):
                 means[i] += rate * (math.hypot(x[first], x[first + 1]) - means[i])
         relative_error = (means[0] + 1e-9) / (means[1] + 1e-9)
-        trust = min(max(TRUSTED_ERROR / relative_error, LEAST_TRUST), 1)
+        trust = min(max(TRUSTED_ERROR / relative_error, least_trust), 1)
         for joint in range(2):
             torque = 0.0
             for k in range(4):

@@ -24,7 +24,7 @@ SIMULATORS = {"compiled": Simulator, "nengo": nengo.Simulator}
 RULES: dict[str, dict[str, Any]] = {
     "ltp-ltd": {"rule": LTPLTD()},
     "covariance": {"rule": Covariance()},
-    "consolidating": {"rule": LTPLTD(), "consolidation": 0.01},
+    "consolidating": {"rule": LTPLTD(), "consolidation": 0.3},
     "pes": {"rule": nengo.PES(0.05)},
 }
 COMPARED_TRIALS = 80
