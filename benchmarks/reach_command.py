@@ -1,4 +1,4 @@
-"""Times the whole ``reach`` command, and its simulation alone, under both simulators."""
+"""Times the ``reach`` command, and its simulation alone, under both simulators."""
 
 import subprocess
 import sys
@@ -14,7 +14,9 @@ COMMAND = Path(sys.executable).with_name("nengo-cerebellum")
 def whole_command(simulator):
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        subprocess.run([COMMAND, "reach", "--simulator", simulator], cwd=folder, check=True)
+        subprocess.run(
+            [COMMAND, "reach", "--simulator", simulator], cwd=folder, check=True
+        )
         return time.perf_counter() - start
 
 
@@ -28,4 +30,4 @@ def per_reach(simulator):
 if __name__ == "__main__":
     for measure in (per_reach, whole_command):
         ours, stock = (measure(simulator) for simulator in SIMULATORS)
-        print(f"{measure.__name__}: {stock:.3g} s and {ours:.3g} s, {stock / ours:.1f} times")
+        print(measure.__name__, f"{stock:.3g} s and {ours:.3g} s: {stock / ours:.1f} ×")

@@ -69,6 +69,7 @@ def transmit(
         if k + LOOK_AHEAD <= spikes[0]:
             _fetch(history, spikes[k + LOOK_AHEAD], WORDS)
             _fetch(stored, spikes[k + LOOK_AHEAD], LANES)
+            prefetch(activity, spikes[k + LOOK_AHEAD])
         if k < 1:
             continue
         cell = uint32(spikes[k])
@@ -87,7 +88,13 @@ def transmit(
 
     # Silent cells pay in turn, before the ring comes round to their steps again.
     turn = step[()] % turns
-    for silent in range(turn * len(stored) // turns, (turn + 1) * len(stored) // turns):
+    first, end = turn * len(stored) // turns, (turn + 1) * len(stored) // turns
+    for silent in range(first - 4 * LOOK_AHEAD, end):
+        ahead = silent + 4 * LOOK_AHEAD
+        if ahead < end and _has_final_debts(uint32(ahead), stages, history):
+            _fetch(stored, ahead, LANES)
+        if silent < first:
+            continue
         _pay_final_debts(uint32(silent), debts, stages, stored, history, offsets, owed)
 
 
@@ -95,6 +102,14 @@ def transmit(
 def _ring(debts: Array) -> int:
     """The steps in the ring. One more row, of zeros, follows them."""
     return len(debts) - 1
+
+
+@inline
+def _has_final_debts(cell: int, stages: Array, history: Array) -> bool:
+    due = 0
+    for first in range(0, history.shape[1], WORDS):
+        due |= _overlap(cell, FINAL, first, stages, history)
+    return due != 0
 
 
 @inline
@@ -107,11 +122,7 @@ def _pay_final_debts(
     offsets: Array,
     owed: Array,
 ) -> None:
-    due = 0
-    for first in range(0, history.shape[1], WORDS):
-        due |= _overlap(cell, FINAL, first, stages, history)
-    if due:
-        _fetch(stored, cell, LANES)
+    if _has_final_debts(cell, stages, history):
         _sum_debts(cell, FINAL, debts, stages, history, offsets, owed)
         for j in range(0, owed.size, LANES):
             at = cell * owed.size + j

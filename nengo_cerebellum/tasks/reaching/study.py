@@ -1,6 +1,7 @@
 """The standard study that ``nengo-cerebellum reach`` runs."""
 
 import dataclasses
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -129,4 +130,6 @@ class Study:
 
 
 def _error(study: Study) -> Array:
+    # Workers compete for Nengo's decoder cache, which this model does not use.
+    warnings.filterwarnings("ignore", "Decoder cache")
     return study.movements().error
