@@ -1,3 +1,4 @@
+import signal
 from functools import partial
 
 import nengo
@@ -14,3 +15,11 @@ settings.load_profile("seeded")
 def Simulator(request):
     kind = nengo.Simulator if request.param == "nengo" else nc.Simulator
     return partial(kind, progress_bar=False)
+
+
+@pytest.fixture
+def ctrl_c():
+    """Let Ctrl-C through, which a test run in the background would ignore."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)

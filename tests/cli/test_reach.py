@@ -123,7 +123,7 @@ def test_the_comparison_shows_all_four_conditions():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_ends_cleanly(stop):
+def test_a_stopped_run_ends_cleanly(stop, ctrl_c):
     with subprocess.Popen(
         [*COMMAND, "--trials", "20000"], stderr=subprocess.PIPE, text=True
     ) as process:

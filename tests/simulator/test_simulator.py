@@ -137,7 +137,7 @@ def test_only_the_users_own_code_falls_back():
 @pytest.mark.parametrize(
     "source", [WhiteSignal(1, 5, seed=0), np.sin], ids=["compiled", "python"]
 )
-def test_ctrl_c_stops_after_a_whole_step_and_the_run_can_go_on(source):
+def test_ctrl_c_stops_after_a_whole_step_and_the_run_can_go_on(source, ctrl_c):
     with nengo.Network(seed=0) as model:
         cells = nengo.Ensemble(500, 1)
         nengo.Connection(nengo.Node(source), cells)
