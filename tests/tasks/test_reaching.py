@@ -119,7 +119,7 @@ def test_learning_lasts_through_practice_and_rest():
     practice, rest = measure.lasting(SEED), measure.rest(SEED)
     assert practice["ratio"] <= 1.1
     assert practice["% at bounds"] < 2
-    assert rest["after an hour"] < 1.25 * rest["before"]
+    assert rest["after an hour"] - rest["before"] < 0.3  # 1 % of what was learned
 
 
 @pytest.mark.slow
