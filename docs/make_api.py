@@ -28,6 +28,7 @@ def signature(item):
         return ""
     plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
     text = str(inspect.Signature(plain))
+    text = re.sub(r"<function .*? at 0x\w+>", "...", text)
     text = re.sub(r"(-?\d\.\d{4})\d+", r"\1", text)
     return text.replace(repr(nc.Body()), "Body()").replace(
         repr(nc.Physiology()), "Physiology()"

@@ -115,7 +115,7 @@ def _site(conn: nengo.Connection, network: nengo.Network) -> _Site:
 
 def _bounds(sim: nengo.Simulator, conn: nengo.Connection) -> list[float] | None:
     taught = isinstance(conn.learning_rule_type, TaughtRule)
-    return sim.data[conn.learning_rule].bounds.tolist() if taught else None
+    return sim.model.params[conn.learning_rule].bounds.tolist() if taught else None
 
 
 def _difference(

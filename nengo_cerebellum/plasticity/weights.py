@@ -29,7 +29,7 @@ def learned_weights(sim: nengo.Simulator, conn: nengo.Connection) -> Array:
     # The simulator holds no signal that no operator uses.
     state = (sim.signals.get(signal, signal.initial_value) for signal in signals)
     weights = np.empty(conn.transform.shape, np.float32, order="F")
-    settle(*state, weights, sim.data[rule].bounds[0])
+    settle(*state, weights, sim.model.params[rule].bounds[0])
     return weights
 
 

@@ -53,7 +53,7 @@ def plot_health(
     fibres = circuit.parallel_fibres
     weights, title = learned_weights(sim, fibres).ravel("K"), "weights"
     if isinstance(fibres.learning_rule_type, TaughtRule):
-        low, high = sim.data[fibres.learning_rule].bounds
+        low, high = sim.model.params[fibres.learning_rule].bounds
         weights = (weights - low) / (high - low)
         title = f"weights: {100 * np.mean(abs(weights - 0.5) > 0.49):.1f} % at bounds"
         weights_axes.set(xlabel="From lower to upper bound", xlim=(0, 1))

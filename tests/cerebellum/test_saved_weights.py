@@ -59,7 +59,7 @@ def test_a_file_of_format_1_still_opens():
     assert final_error(model) < 0.1
 
 
-def test_users_own_learning_connections_are_kept_too(tmp_path):
+def test_users_own_learning_connections_are_kept_too(Simulator, tmp_path):
     def build():
         with nengo.Network() as model:
             a, b = nengo.Ensemble(20, 1), nengo.Ensemble(5, 1)
@@ -76,7 +76,7 @@ def test_users_own_learning_connections_are_kept_too(tmp_path):
         return model, (decoded, taught)
 
     model, before = build()
-    with nc.Simulator(model, progress_bar=False) as first:
+    with Simulator(model) as first:
         first.run(0.5)
         nc.save_weights(first, model, tmp_path / "w.npz")
         learned = [nc.learned_weights(first, conn) for conn in before]
@@ -90,7 +90,7 @@ def test_users_own_learning_connections_are_kept_too(tmp_path):
     )
     np.testing.assert_array_equal(
         *(
-            s.data[c[1].learning_rule].bounds
+            s.model.params[c[1].learning_rule].bounds
             for s, c in ((first, before), (second, after))
         )
     )
