@@ -7,6 +7,7 @@ import nengo
 import numpy as np
 
 from nengo_cerebellum.arms.chain import N_JOINTS
+from nengo_cerebellum.compiled.delay import Delay
 from nengo_cerebellum.synergies.controller import Controller
 from nengo_cerebellum.synergies.layers import LinearLayer, TanhLayer, add_constant
 from nengo_cerebellum.synergies.paper import INPUT_SCALE, FeedForward
@@ -16,7 +17,6 @@ from nengo_cerebellum.synergies.working_range import WorkingRange
 
 # Time constants of the synapses between spiking neurons, in seconds.
 _FAST, _POSTURE, _MEMORY = 0.005, 0.08, 0.3
-_ONE_DT = nengo.LinearFilter([1], [1, 0], analog=False)  # a delay of one time step
 
 
 class ControllerNetwork(nengo.Network):
@@ -60,7 +60,7 @@ class ControllerNetwork(nengo.Network):
         bias = w_in[:, -1] - w_positions @ np.tile(controller.centre, 2)
         add_constant(bias, self.hidden.input)
         if n_context:
-            nengo.Connection(self.hidden.output, sampler[6:], synapse=_ONE_DT)
+            nengo.Connection(self.hidden.output, sampler[6:], synapse=Delay(0))
             nengo.Connection(sampler[6:], self.hidden.input, transform=w_in[:, 6:-1])
         nengo.Connection(self.hidden.output, change, transform=w_out[:, :-1])
         add_constant(w_out[:, -1], change)
