@@ -7,8 +7,7 @@ import numpy as np
 from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.arms.two_link import HOME, Body, hand_at, reachable_point
-from nengo_cerebellum.compiled import KernelProcess, kernel
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.playback import Playback
 from nengo_cerebellum.compiled.ports import Port
 from nengo_cerebellum.tasks.reaching.trials import Lesion, Reach, Rest, Trial
 from nengo_cerebellum.validation import finite_array, positive_array
@@ -57,7 +56,7 @@ class Schedule(nengo.Node):
                 rows.append(signals.copy())
             onsets.append(now)
             now += length
-        super().__init__(_Playback(np.array(times), np.array(rows)), label="schedule")
+        super().__init__(Playback(np.array(times), np.array(rows)), label="schedule")
         self.onsets, self.end = onsets, now
 
 
@@ -92,26 +91,3 @@ def _changes(reach: Reach, duration: float, delay: float) -> list[tuple[float, d
             "time",
         )
     return changes
-
-
-class _Playback(KernelProcess):
-    """Gives each row from its time on."""
-
-    def __init__(self, times: Array, rows: Array):
-        super().__init__(0, rows.shape[1])
-        self.times, self.rows = times, rows
-
-    def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
-        return {"cursor": np.zeros(2, np.int64)}  # step, row
-
-    def constants(self, dt: float) -> tuple[Array, Array]:
-        return np.round(self.times / dt).astype(np.int64), self.rows
-
-    @staticmethod
-    @kernel
-    def step(x: Array, out: Array, cursor: Array, steps: Array, rows: Array) -> None:
-        cursor[0] += 1
-        while cursor[1] + 1 < steps.size and steps[cursor[1] + 1] <= cursor[0]:
-            cursor[1] += 1
-        for i in range(out.size):
-            out[i] = rows[cursor[1], i]
