@@ -24,7 +24,10 @@ def kernel(function: Kernel) -> Kernel:
 
 
 def inline(function: Kernel) -> Kernel:
-    """Compile ``function`` into each kernel that calls it."""
-    return numba.njit(forceinline=True, error_model="numpy", fastmath=FAST_MATH)(
-        function
-    )
+    """Compile ``function`` into each kernel that calls it. It may not create arrays.
+
+    In return it counts no references to them, which would take a call for each.
+    """
+    return numba.njit(
+        forceinline=True, error_model="numpy", fastmath=FAST_MATH, _nrt=False
+    )(function)
