@@ -55,7 +55,7 @@ class GaussianTuning(KernelProcess):
         return (
             self.input_range,
             np.linspace(-EXTENT, EXTENT, self.physiology.fibres_per_input),
-            self.physiology.tuning_width,
+            0.5 / self.physiology.tuning_width**2 / 1024,
             self.physiology.mossy_rate,
             follow,
             self.physiology.mossy_lead * follow / dt,
@@ -69,12 +69,11 @@ class GaussianTuning(KernelProcess):
         recent: Array,
         input_range: Array,
         centres: Array,
-        width: float,
+        sharpness: float,
         peak: float,
         follow: float,
         lead: float,
     ) -> None:
-        sharpness = 0.5 / width**2 / 1024
         for d in range(x.size):
             if not math.isfinite(x[d]):
                 raise SimulationError(

@@ -243,8 +243,12 @@ def depress(
     _mark(stages, GROWING, oldest, False)
     _mark(stages, FINAL, oldest, True)
 
-    if plasticity == 0:
+    taught = 0  # mostly none, which a loop without branches finds sooner
+    for j in range(teaching.size):
+        taught += teaching[j] != 0
+    if plasticity == 0 or taught == 0:
         return
+    wrap = min(max(now + 1, onset), per_hz.size)  # the first age past the ring's start
     for j in range(teaching.size):
         if teaching[j] != 0:
             if not 0 < teaching[j] < np.inf:
@@ -253,9 +257,10 @@ def depress(
                     "NaN. Connect spikes or rates to the rule, not a signed error."
                 )
             size = np.float32(teaching[j])
-            for age in range(onset, per_hz.size):
-                row = uint64(now - age + (ring if age > now else 0))
-                debts[row, uint64(j)] += size * per_hz[uint64(age)] * eligible[row]
+            for first, end, top in (onset, wrap, now), (wrap, per_hz.size, now + ring):
+                for age in range(first, end):
+                    row = uint64(top - age)
+                    debts[row, uint64(j)] += size * per_hz[uint64(age)] * eligible[row]
 
 
 @kernel

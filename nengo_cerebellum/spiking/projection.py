@@ -10,6 +10,7 @@ from nengo.builder.connection import BuiltConnection
 from nengo.dists import DistOrArrayParam, Distribution, get_samples
 from nengo.params import ShapeParam
 from nengo.transforms import Transform
+from numba import uint64
 
 from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, kernel
 from nengo_cerebellum.compiled.kernels import Array
@@ -128,9 +129,8 @@ def _scatter_runs(spikes: Array, current: Array, runs: Array, jump: float) -> No
         cell, following = spikes[k], spikes[min(k + 1, spikes[0])]
         first, end = runs[cell, 0], runs[cell, 1]
         if k == spikes[0] or runs[following, 0] != first or runs[following, 1] != end:
-            run = current[first:end]
-            for j in range(run.size):
-                run[j] += np.float32(total)
+            for j in range(first, end):
+                current[uint64(j)] += np.float32(total)
             total = 0.0
 
 
@@ -140,6 +140,5 @@ def _scatter(
 ) -> None:
     for k in range(1, spikes[0] + 1):
         cell = spikes[k]
-        reached = targets[starts[cell] : starts[cell + 1]]
-        for i in range(reached.size):
-            current[reached[i]] += np.float32(jump)
+        for i in range(starts[cell], starts[cell + 1]):
+            current[targets[uint64(i)]] += np.float32(jump)
