@@ -1,5 +1,7 @@
 """Checks of users' arguments."""
 
+import reprlib
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,8 @@ from nengo.exceptions import ValidationError
 from nengo.params import NumberParam, Parameter
 from nengo.utils.numpy import is_integer, is_number
 from numpy.typing import ArrayLike, NDArray
+
+MAX_SEED = 2**32 - 1
 
 
 class FiniteParam(NumberParam):
@@ -59,6 +63,34 @@ def check_count(value: Any, name: str, low: int, high: int) -> None:
         raise ValidationError(
             f"Must be an integer from {low:,} to {high:,} (got {value!r})", name
         )
+
+
+def check_instance(value: Any, kind: type, name: str, source: str = "") -> None:
+    """Refuse anything but a ``kind``. ``source`` names a function that gives one."""
+    if not isinstance(value, kind):
+        origin = f", as from `{source}`" if source else ""
+        raise ValidationError(
+            f"Must be of type {kind.__name__}{origin} (got {reprlib.repr(value)})", name
+        )
+
+
+def check_callable(value: Any, name: str) -> None:
+    """Refuse anything that cannot be called."""
+    if not callable(value):
+        raise ValidationError(f"Must be a function (got {reprlib.repr(value)})", name)
+
+
+def check_choice(value: Any, name: str, choices: Collection[str | None]) -> None:
+    """Refuse anything but one of ``choices``."""
+    if not (isinstance(value, str | None) and value in choices):
+        listed = ", ".join(map(repr, choices))
+        raise ValidationError(f"Must be one of {listed} (got {value!r})", name)
+
+
+def check_seed(value: Any) -> None:
+    """Refuse anything but None or a seed that NumPy takes."""
+    if value is not None:
+        check_count(value, "seed", 0, MAX_SEED)
 
 
 def check_number(value: Any, name: str, low: float, high: float) -> None:

@@ -8,6 +8,7 @@ from nengo.exceptions import ValidationError
 from numpy.typing import ArrayLike
 
 from nengo_cerebellum.cerebellum.calibration import TAU_RC, TAU_REF, Calibration
+from nengo_cerebellum.cerebellum.footprint import checked_footprint
 from nengo_cerebellum.cerebellum.granular_layer import granular_layer
 from nengo_cerebellum.cerebellum.lesion import lesion
 from nengo_cerebellum.cerebellum.mossy import mossy_fibres
@@ -28,6 +29,7 @@ from nengo_cerebellum.spiking.cells import Cells
 from nengo_cerebellum.spiking.projection import Projection
 from nengo_cerebellum.validation import (
     check_count,
+    check_instance,
     check_number,
     finite_array,
     positive_array,
@@ -35,7 +37,6 @@ from nengo_cerebellum.validation import (
 
 OUTPUT_SYNAPSE = nengo.Alpha(0.009)
 PURKINJE_PER_OUTPUT = 200
-MAX_SYNAPSES = 10**9  # 4 GB
 
 
 class Microcomplex(nengo.Network):
@@ -99,7 +100,7 @@ class Microcomplex(nengo.Network):
             PURKINJE_PER_OUTPUT * size_out if n_purkinje is None else n_purkinje
         )
         check_count(n_purkinje, "n_purkinje", 4 * size_out, 100_000)
-        check_count(n_granule, "n_granule", 1, min(MAX_SYNAPSES // n_purkinje, 10**7))
+        check_count(n_granule, "n_granule", 1, 10**8)
         check_number(teaching_delay, "teaching_delay", 0, 2)
         check_number(learning_speed, "learning_speed", 0, 100)
         check_number(consolidation, "consolidation", 0, 1)
@@ -112,8 +113,11 @@ class Microcomplex(nengo.Network):
             raise ValidationError(
                 f"Must be LTPLTD(), another TaughtRule or PES() (got {rule!r})", "rule"
             )
+        check_instance(physiology, Physiology, "physiology")
+        footprint = checked_footprint(size_in, size_out, n_granule, n_purkinje, rule)
 
         super().__init__(label, seed, add_to_container)
+        self.footprint = footprint  # bytes
         self.input_range, self.output_scale = input_range, output_scale
         self.teaching_delay, self.physiology = teaching_delay, physiology
         self.purkinje_zones = Zones(n_purkinje, size_out)

@@ -9,6 +9,7 @@ from nengo.builder.signal import SignalDict
 
 from nengo_cerebellum.compiled.kernels import Kernel
 from nengo_cerebellum.compiled.signals import aligned_copy
+from nengo_cerebellum.memory import check_memory
 
 
 class Use(NamedTuple):
@@ -61,8 +62,14 @@ class KernelOperator(Operator):
 
     def init_signals(self, signals: SignalDict) -> None:
         """Start what the kernel writes on a cache line, for its vector loops."""
+        new = [s for s in self.all_signals if s not in signals and not s.is_view]
+        check_memory(
+            sum(s.initial_value.nbytes for s in new if not s.readonly),
+            f"The state of {self}",
+            "Use fewer cells, a shorter delay or eligibility kernel, or a longer dt",
+        )
         for signal in self.sets + self.updates:
-            if signal not in signals and not signal.is_view:
+            if signal in new:
                 dict.__setitem__(signals, signal, aligned_copy(signal.initial_value))
         super().init_signals(signals)
 

@@ -1,5 +1,7 @@
 """Reads the true weights of a `TaughtRule`, which no signal holds as they are."""
 
+import math
+
 import nengo
 import numpy as np
 from nengo.builder import Model, Signal
@@ -8,14 +10,18 @@ from nengo.exceptions import SimulatorClosed, ValidationError
 
 from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, kernel
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.memory import check_memory
 from nengo_cerebellum.plasticity.lazy_ltd import settle
 from nengo_cerebellum.plasticity.rules import TaughtRule
+from nengo_cerebellum.validation import check_instance
 
 STATE = ("debts", "mask", "stored", "history")  # what `settle` reads
 
 
 def learned_weights(sim: nengo.Simulator, conn: nengo.Connection) -> Array:
     """The weights (post × pre) that ``conn`` has now, under any learning rule."""
+    check_instance(sim, nengo.Simulator, "sim")
+    check_instance(conn, nengo.Connection, "conn")
     if sim.closed:
         raise SimulatorClosed(
             "A closed Simulator has no weights. Read them inside its `with` block."
@@ -23,14 +29,24 @@ def learned_weights(sim: nengo.Simulator, conn: nengo.Connection) -> Array:
     if conn not in sim.data:
         raise ValidationError(f"{conn} is not part of this simulator's model", "conn")
     if not isinstance(conn.learning_rule_type, TaughtRule):
+        if sim.model.sig[conn]["weights"] is None:
+            raise ValidationError(f"{conn} has no weights", "conn")
         return sim.signals[sim.model.sig[conn]["weights"]].copy()
     rule = conn.learning_rule
     signals = (sim.model.sig[rule][name] for name in STATE)
     # The simulator holds no signal that no operator uses.
     state = (sim.signals.get(signal, signal.initial_value) for signal in signals)
+    size = 4 * math.prod(conn.transform.shape)
+    check_memory(size, f"A copy of the weights of {conn}", "Use fewer cells")
     weights = np.empty(conn.transform.shape, np.float32, order="F")
     settle(*state, weights, sim.model.params[rule].bounds[0])
     return weights
+
+
+def share_at_bounds(weights: Array, low: float, high: float) -> float:
+    """The share of ``weights`` within 1 % of the range from either bound."""
+    margin = 0.01 * (high - low)
+    return float(np.mean((weights < low + margin) | (weights > high - margin)))
 
 
 def expose_weights(model: Model, rule: LearningRule, *state: Signal) -> None:

@@ -39,6 +39,10 @@ class Samples:
             self._empty_buffer()
         return int((len(self._buffer) - self._filled[0] - 1) * self._period) + 1
 
+    def bytes_for(self, steps: int) -> float:
+        """How much so many more steps will record."""
+        return steps / self._period * self._buffer[0].nbytes
+
     def close(self) -> None:
         """Let go of the probed signal."""
         self.record = partial(_record)

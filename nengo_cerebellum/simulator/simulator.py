@@ -8,14 +8,22 @@ import numpy as np
 from nengo.builder import Model, Operator
 from nengo.builder.probe import SimProbe
 from nengo.exceptions import SimulatorClosed
-from nengo.utils.progress import Progress, ProgressTracker
+from nengo.utils.progress import Progress, ProgressBar, ProgressTracker
 
+from nengo_cerebellum.memory import check_memory
 from nengo_cerebellum.simulator.courtesy import compile_notice, deferred_interrupt
 from nengo_cerebellum.simulator.loop import is_compiled, link
 from nengo_cerebellum.simulator.operators import make_step
 from nengo_cerebellum.simulator.recording import RecordedData, Samples
+from nengo_cerebellum.validation import (
+    check_count,
+    check_instance,
+    check_number,
+    check_seed,
+)
 
 BATCH_SECONDS = 0.02  # wall time between two looks at Ctrl-C and the progress bar
+MAX_STEPS = 10**12  # in one run; weeks of work even for a tiny model
 
 
 class Simulator(nengo.Simulator):
@@ -37,6 +45,15 @@ class Simulator(nengo.Simulator):
         progress_bar: Any = True,
         optimize: bool = True,
     ):
+        self.closed = True  # for Nengo's __del__, should an argument be refused
+        if model is None:
+            check_instance(network, nengo.Network, "network")
+        else:
+            check_instance(model, Model, "model")
+        check_number(dt, "dt", 1e-9, 1e9)
+        check_seed(seed)
+        if not isinstance(progress_bar, bool | None):
+            check_instance(progress_bar, ProgressBar, "progress_bar")
         self._samples: list[Samples] = []
         super().__init__(network, dt, seed, model, progress_bar, optimize=False)
         self.optimize = optimize
@@ -45,6 +62,7 @@ class Simulator(nengo.Simulator):
         """Go back to the start, with another ``seed`` for the processes if given."""
         if self.closed:
             raise SimulatorClosed("Cannot reset closed Simulator.")
+        check_seed(seed)
         if seed is not None:
             self.seed = seed
         for signal in self.signals:
@@ -87,8 +105,20 @@ class Simulator(nengo.Simulator):
         """Advance by one ``dt``."""
         self._run_batch(1)
 
+    def run(self, time_in_seconds: float, progress_bar: Any = None) -> None:
+        check_number(time_in_seconds, "time_in_seconds", 0, MAX_STEPS * self.dt)
+        super().run(time_in_seconds, progress_bar)
+
     def run_steps(self, steps: int, progress_bar: Any = None) -> None:
         """Advance by ``steps``. Ctrl-C stops after a whole step, and keeps the data."""
+        check_count(steps, "steps", 1, MAX_STEPS)
+        sizes = [samples.bytes_for(steps) for samples in self._samples]
+        check_memory(
+            sum(sizes) + max(sizes, default=0),  # reading a probe copies its samples
+            f"The probes' data of {steps:,} steps",
+            "Give the probes a `sample_every`, probe fewer cells, or run in parts "
+            "with `clear_probes` between them",
+        )
         progress = Progress("Simulating", "Simulation", steps)
         bar = self.progress_bar if progress_bar is None else progress_bar
         with ProgressTracker(bar, progress), deferred_interrupt() as interrupted:
