@@ -23,9 +23,11 @@ class FileError(ValueError):
 @contextmanager
 def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
     """A file that takes the place of ``path`` only once it is complete."""
-    path = Path(path).resolve()
+    path = Path(os.path.realpath(path))
     if not path.parent.is_dir():
         raise FileError(f"Cannot write {path}: create the folder {path.parent} first.")
+    if path.is_dir():
+        raise FileError(f"Cannot write {path}: it is a folder. Name a file in it.")
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
     try:
         with draft.open("xb") as file:

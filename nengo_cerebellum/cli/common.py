@@ -4,6 +4,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -35,21 +36,29 @@ Seed = Annotated[int, typer.Option(min=0, max=2**31 - 2, help="Fixes all randomn
 
 
 @contextmanager
-def clean_errors() -> Iterator[None]:
+def clean_errors(stopped: str = "Stopped. No report was written.") -> Iterator[None]:
     """End with a message, not a traceback, on bad input, Ctrl-C or a kill."""
     from nengo.exceptions import NengoException
 
-    signal.signal(
-        signal.SIGTERM, lambda *_: sys.exit("Stopped. No report was written.")
-    )
+    from nengo_cerebellum.cli.workers import tied_workers
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(stopped))
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
-        yield
+        with tied_workers():
+            yield
+    except BrokenExecutor as error:
+        typer.echo(
+            "Error: A worker was killed, perhaps for lack of memory. Run this again, "
+            "with LOKY_MAX_CPU_COUNT=1 in the environment if it recurs.",
+            err=True,
+        )
+        raise typer.Exit(1) from error
     except (NengoException, ValueError, OSError, MemoryError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from error
     except KeyboardInterrupt:
-        typer.echo("Stopped. No report was written.", err=True)
+        typer.echo(stopped, err=True)
         raise typer.Exit(130) from None
 
 

@@ -2,8 +2,8 @@
 
 import ast
 import importlib.util
-import shutil
 import sys
+import webbrowser
 from importlib import metadata, resources
 from pathlib import Path
 from typing import Annotated
@@ -21,9 +21,8 @@ def gui(
         Engine, typer.Option(help="Ours, or Nengo's own.")
     ] = Engine.compiled,
     port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help="By default the first free from 8080."),
-    ] = None,
+        int, typer.Option(min=0, max=65535, help="0 stands for any that is free.")
+    ] = 0,
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
     """Watch a model learn in the Nengo GUI."""
@@ -39,29 +38,47 @@ def gui(
             f"Choose one of {', '.join(scripts)}.", param_hint="NAME"
         )
 
-    with clean_errors():
+    with clean_errors("Stopped."):
         if not importlib.util.find_spec("nengo_gui"):
             raise ValueError(
                 "The Nengo GUI is not installed. Run: pip install nengo-gui"
             )
-        from nengo_gui.main import main
-
         script = _working_copy(scripts[name])
         typer.echo(f"Your edits, layout and kept weights go to {script.parent}")
         backend = "nengo_cerebellum" if simulator is Engine.compiled else "nengo"
-        sys.argv = ["nengo", str(script), "--backend", backend]
-        sys.argv += [] if port is None else ["--port", str(port)]
-        sys.argv += [] if browser else ["--no-browser"]
+        arguments = [str(script), "--backend", backend, "--port", str(port)]
+        _serve(arguments if browser else [*arguments, "--no-browser"])
+
+
+def _serve(arguments: list[str]) -> None:
+    from nengo_gui.gui import InteractiveGUI
+    from nengo_gui.main import main
+
+    if not sys.stdin.isatty():  # nobody could confirm a Ctrl-C
+        InteractiveGUI._confirm_shutdown = InteractiveGUI._immediate_shutdown
+    sys.argv = ["nengo", *arguments]
+    try:
         main()
+    except webbrowser.Error:
+        raise ValueError(
+            "No browser was found. Add --no-browser, and open the address yourself."
+        ) from None
+    except RuntimeError as error:
+        if "Could not bind" not in str(error):
+            raise
+        raise ValueError("That port is in use. Leave --port out.") from None
 
 
 def _working_copy(script: Path) -> Path:
     """The GUI writes beside its script, so it gets a copy that stays the user's."""
+    from nengo_cerebellum.files import atomic_write
+
     folder = Path(
         typer.get_app_dir("nengo-cerebellum"), metadata.version("nengo_cerebellum")
     )
     folder.mkdir(parents=True, exist_ok=True)
     for file in (script, script.with_suffix(".py.cfg")):
         if not (folder / file.name).exists():
-            shutil.copyfile(file, folder / file.name)
+            with atomic_write(folder / file.name) as copy:
+                copy.write(file.read_bytes())
     return folder / script.name
