@@ -16,7 +16,9 @@ _WITH_UNIT = re.compile(r"(.*?)(?:\s*[(\[](.*)[)\]]|[_ ](\w+))")
 _AXIS = re.compile(r"(?:(.*?)[\s_.:]*(?:pos(?:ition)?[\s_.:]*)?)([xyz])\d*", re.I)
 _QUATERNION = re.compile(r"q(?:uat)?_?[0-4wxyz]", re.I)
 _WORD = re.compile(r"(?!nan?$|n/a$|null$|none$)[^\W\d].*", re.I)
-_SECTION = re.compile(r"(trajectories|devices|joints|model outputs|segments)\W*", re.I)
+_SECTION = re.compile(
+    r"\W*(trajectories|devices|joints|model outputs|segments)\W*", re.I
+)
 _TIME = {"time", "t", "timestamp", "seconds"}
 
 
@@ -91,8 +93,15 @@ def _columns(header: list[Row]) -> tuple[Row, Row]:
     if len(axes) > 3 and len(rows) > 1:  # each marker is named above its three axes
         above = rows[-2] + [""] * len(names)
         names = [name or above[i] for i, name in enumerate(names)]
-        for first in axes[::3]:
+        for k in range(0, len(axes), 3):
+            first = axes[k]
             marker = max(above[first : first + 3])
+            below = [names[i][:1].lower() for i in axes[k : k + 3] if above[i]]
+            if below == ["z"]:
+                raise ValueError(
+                    f"{marker!r} stands above a Z column, so it is unclear which "
+                    "columns are its own. Put each marker's name above its X."
+                )
             for i in range(first, min(first + 3, len(names))):
                 names[i] = marker and f"{marker}_{names[i][:1]}"
     while names and not names[-1]:
@@ -131,8 +140,8 @@ def _trc_unit(header: list[Row]) -> str:
 
 def _vicon_rate(header: list[Row]) -> float | None:
     for title, below in pairwise(header):
-        if title[0].lower() == "trajectories":
-            return float(below[0].replace(",", "."))
+        if max(title).lower() == "trajectories":
+            return float(max(below).replace(",", "."))
     return None
 
 

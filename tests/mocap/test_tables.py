@@ -70,6 +70,16 @@ def test_vicon_csv(reach, write):
     assert not assert_is_the_reach(write(rows), reach).notes
 
 
+def test_vicon_csv_with_its_columns_reversed(reach, write):
+    above = [["Trajectories", *[""] * 25], ["50", *[""] * 25]]
+    units = [["", "", *["mm"] * 24]]
+    rows = marker_layout(reach, above, units, [["", ""], ["Frame", "Sub Frame"]])
+    assert not assert_is_the_reach(write([row[::-1] for row in rows]), reach).notes
+    rows[2].append("")  # Vicon ends its names with a comma, which now shifts them
+    with pytest.raises(FileError, match="above its X"):
+        read_recordings(write([row[::-1] for row in rows]))
+
+
 def test_millimetres_labelled_as_metres_are_not_believed(reach, write):
     names, *body = reach.rows(reach.markers(), 1000)
     rows = [["time (s)", *(f"{name} (m)" for name in names[1:])], *body]
