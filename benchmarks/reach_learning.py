@@ -8,6 +8,7 @@ from figures import main
 from scipy.signal import find_peaks
 
 import nengo_cerebellum as nc
+from nengo_cerebellum.plasticity.weights import share_at_bounds
 
 PERTURBED_AT = 0.25  # s after movement onset
 SENSES_GAINS = [(0, 0)] + [(p, v) for p in (8, 16, 32) for v in (1, 2, 4)]
@@ -201,18 +202,18 @@ def rehearsal(seed):
     }
 
 
-def share_at_bounds(sim, task):
+def most_at_bounds(sim, task):
     """In %, for the internal model that has most there."""
     shares = []
     for circuit in task.loop.circuits.values():
         weights = nc.learned_weights(sim, circuit.parallel_fibres)
         low, high = circuit.parallel_fibres.learning_rule_type.bounds
-        shares.append(100 * np.mean(abs((weights - low) / (high - low) - 0.5) > 0.49))
+        shares.append(100 * share_at_bounds(weights, low, high))
     return max(shares)
 
 
 def lasting(seed):
-    movements, at_bounds = run(nc.centre_out(5000, seed), seed, share_at_bounds)
+    movements, at_bounds = run(nc.centre_out(5000, seed), seed, most_at_bounds)
     early, late = error(movements[304:320]), error(movements[-16:])
     return {
         "at 320": early,

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import nengo
 import numpy as np
-from nengo.exceptions import SimulatorClosed
+from nengo.exceptions import SimulatorClosed, ValidationError
 
 from nengo_cerebellum.cerebellum.lesion import POPULATIONS
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.validation import check_instance
 
 WATCHED_CELLS = 2000  # per population
 
@@ -22,6 +23,9 @@ class Activity(NamedTuple):
 
 def watch(sim: nengo.Simulator, circuit: Microcomplex, steps: int) -> Activity:
     """Run on for ``steps``, and record the first cells of each population."""
+    check_instance(circuit, Microcomplex, "circuit")
+    if circuit not in sim.data:
+        raise ValidationError("Is not part of this simulator's model", "circuit")
     if sim.closed:
         raise SimulatorClosed("Look at the cells inside the Simulator's `with` block.")
 

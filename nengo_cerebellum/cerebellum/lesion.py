@@ -2,10 +2,9 @@
 
 import nengo
 import numpy as np
-from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.validation import check_number
+from nengo_cerebellum.validation import check_choice, check_number, check_seed
 
 POPULATIONS = ("mossy", "granule", "purkinje", "nuclei", "olive")
 SILENCE = -1e6  # an input that no synapse can overcome
@@ -15,12 +14,10 @@ def lesion(
     circuit: nengo.Network, population: str, share: float, onset: float, seed: int
 ) -> Array:
     """Inhibit a random share of a population of ``circuit``, and say which cells."""
-    if population not in POPULATIONS:
-        raise ValidationError(
-            f"Must be one of {POPULATIONS} (got {population!r})", "population"
-        )
+    check_choice(population, "population", POPULATIONS)
     check_number(share, "share", 0, 1)
     check_number(onset, "onset", 0, 1e9)
+    check_seed(seed)
     cells = getattr(circuit, population)
     inputs = cells[-cells.size_out :] if population == "olive" else cells.neurons
     lost = np.random.default_rng(seed).permutation(inputs.size_in)[

@@ -13,6 +13,7 @@ from nengo_cerebellum.plasticity.lean_dense import LeanDense
 from nengo_cerebellum.plasticity.rules import TaughtRule
 from nengo_cerebellum.plasticity.weights import learned_weights
 from nengo_cerebellum.spiking.projection import Projection
+from nengo_cerebellum.validation import check_instance
 
 KIND, VERSION = "learned weights", 1
 
@@ -75,6 +76,7 @@ def saved_seed(path: PathLike) -> int | None:
 
 
 def _sites(model: nengo.Network) -> list[_Site]:
+    check_instance(model, nengo.Network, "model")
     sites = [
         _site(conn, network)
         for network in (model, *model.all_networks)

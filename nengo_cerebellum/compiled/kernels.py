@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba.extending
 from numpy.typing import NDArray
+
+from nengo_cerebellum.validation import check_instance
 
 Array = NDArray[Any]
 Kernel = Callable[..., Any]
@@ -19,6 +22,7 @@ intrinsic: Callable[[Kernel], Kernel] = numba.extending.intrinsic
 
 def kernel(function: Kernel) -> Kernel:
     """Compile ``function`` on first use, and cache it on disk if it lives in a file."""
+    check_instance(function, FunctionType, "function")
     cache = Path(function.__code__.co_filename).is_file()
     return numba.njit(cache=cache, error_model="numpy", fastmath=FAST_MATH)(function)
 
@@ -28,6 +32,6 @@ def inline(function: Kernel) -> Kernel:
 
     In return it counts no references to them, which would take a call for each.
     """
-    return numba.njit(
+    return numba.njit(  # type: ignore[call-overload]  # its stub lacks _nrt
         forceinline=True, error_model="numpy", fastmath=FAST_MATH, _nrt=False
     )(function)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from nengo.exceptions import ValidationError
 from scipy.interpolate import PchipInterpolator, make_interp_spline
 
 from nengo_cerebellum.arms.chain import N_JOINTS, Chain
@@ -11,6 +13,7 @@ from nengo_cerebellum.files import FileError
 from nengo_cerebellum.mocap.fitting import fit_postures
 from nengo_cerebellum.mocap.reaches import SHORTEST_REACH, find_reaches
 from nengo_cerebellum.mocap.recording import Recording
+from nengo_cerebellum.validation import check_instance
 
 REACH_STEPS = 25
 MAX_MOVEMENTS = 400
@@ -60,13 +63,15 @@ def cut_movements(
     ``cuts`` lists (start, end) in seconds for each recording; by default they come
     from `find_reaches`. In the order of their names, every second reach is held out.
     """
+    check_instance(recordings, Sequence, "recordings", "read_recordings")
+    for recording in recordings:
+        check_instance(recording, Recording, "recordings", "read_recordings")
+    if cuts is None:
+        cuts = [find_reaches(recording) for recording in recordings]
     notes = [_SIDE_NOTES[recording.side] for recording in recordings]
     notes += [note for recording in recordings for note in recording.notes]
     reaches = []
-    for recording, spans in zip(
-        recordings, cuts or map(find_reaches, recordings), strict=True
-    ):
-        spans = list(spans)
+    for recording, spans in zip(recordings, _spans(cuts, len(recordings)), strict=True):
         if not spans:
             notes.append(f"No reach was found in {recording.name}.")
         for number, span in enumerate(spans, 1):
@@ -98,6 +103,20 @@ def cut_movements(
         held_out=np.argsort(np.argsort(names, kind="stable")) % 2 == 1,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def _spans(cuts: Any, count: int) -> list[list[tuple[float, float]]]:
+    try:
+        spans = [[(float(start), float(end)) for start, end in each] for each in cuts]
+    except (TypeError, ValueError):
+        spans = None
+    if spans is None or len(spans) != count:
+        raise ValidationError(
+            f"Must hold a list of (start, end) for each of the {count} recordings, "
+            f"such as [[(0.2, 0.9)]] for one (got {cuts!r})",
+            "cuts",
+        )
+    return spans
 
 
 def _resample(

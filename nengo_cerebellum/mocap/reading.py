@@ -1,12 +1,12 @@
 """Read users' files as recordings of one arm."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from nengo.utils.numpy import is_number
 
 from nengo_cerebellum.files import FileError, PathLike
 from nengo_cerebellum.mocap import angles, markers, skeletons
@@ -18,6 +18,7 @@ from nengo_cerebellum.mocap.names import SIDES, MissingPartError
 from nengo_cerebellum.mocap.recording import Recording
 from nengo_cerebellum.mocap.tables import read_table
 from nengo_cerebellum.mocap.units import metres_per_unit
+from nengo_cerebellum.validation import check_choice, check_instance
 
 MAX_BYTES = 100_000_000
 USUAL_RATE = 100.0  # Hz, for files with no clock
@@ -51,19 +52,21 @@ def read_recordings(
     rate
         Frames per second, for files that have no time column.
     """
-    names = dict(names or {})
-    if side not in (None, *SIDES):
-        raise ValueError(f"The side is {side!r}; give 'right' or 'left'.")
-    if rate is not None and not _RATES[0] <= rate <= _RATES[1]:
+    names = {} if names is None else names
+    check_instance(names, Mapping, "names")
+    check_choice(side, "side", (None, *SIDES))
+    if rate is not None and not (is_number(rate) and _RATES[0] <= rate <= _RATES[1]):
         raise ValueError(
-            f"The rate is {rate}; give frames per second, from 1 to 10,000."
+            f"The rate is {rate!r}; give frames per second, from 1 to 10,000."
         )
     if unknown := names.keys() - _PARTS:
         raise ValueError(
             f"{min(unknown)!r} is no part of the arm. The parts are: "
             f"{', '.join(sorted(_PARTS))}."
         )
-    files = [paths] if isinstance(paths, str | os.PathLike) else paths
+    files = (
+        [paths] if isinstance(paths, str) or not isinstance(paths, Iterable) else paths
+    )
     arms = []
     for path, capture in _captures([Path(file) for file in files]):
         with _naming(path):
@@ -92,6 +95,8 @@ def _captures(paths: list[Path]) -> Iterator[tuple[Path, Points | Angles]]:
     segments: dict[Path, dict[str, Pose]] = defaultdict(dict)
     for path in paths:
         with _naming(path):
+            if path.is_dir():
+                raise ValueError("it is a folder. Name the files in it.")
             if not path.is_file():
                 raise ValueError("there is no such file.")
             if path.suffix.lower() not in _READERS:

@@ -5,11 +5,15 @@ the ball, under weak pulls toward a girdle that follows the upper arm and a palm
 faces the thrower. Each joint then moves there on a schedule of its own.
 """
 
+import inspect
+
 import numpy as np
 from scipy.optimize import least_squares
 
 from nengo_cerebellum.arms.chain import N_JOINTS, Chain, kinematics
+from nengo_cerebellum.arms.minimum_jerk import minimum_jerk
 from nengo_cerebellum.mocap.movements import REACH_STEPS, Movements
+from nengo_cerebellum.validation import MAX_SEED, check_choice, check_count
 
 HEIGHTS = np.linspace(1.55, 1.95, 9)  # m, of bodies 1 to 9
 STARTS = {
@@ -27,10 +31,11 @@ _ONSETS = np.array([0.05, 0.05, 0.05, 0.05, 0.05, 0.05, 0, 0.15, 0.2, 0.2])
 _ONSET_SD = 0.015
 
 
-def minimum_jerk(phase: np.ndarray) -> np.ndarray:
-    """The share of the way that a minimum-jerk movement has come at each phase."""
-    phase = np.clip(phase, 0, 1)
-    return phase**3 * (10 - 15 * phase + 6 * phase**2)
+@np.vectorize
+def share_of_way(phase: float) -> float:
+    """How far a minimum-jerk movement from rest to rest has come at each phase."""
+    plain = inspect.unwrap(minimum_jerk)  # too few calls to be worth compiling
+    return plain((0.0, 0.0, 0.0), 1.0, 1.0, phase)[0]
 
 
 def synthetic_catches(body: int = 5, start: str = "low", seed: int = 0) -> Movements:
@@ -38,10 +43,9 @@ def synthetic_catches(body: int = 5, start: str = "low", seed: int = 0) -> Movem
 
     ``body`` runs from 1 (1.55 m tall) to 9 (1.95 m); ``start`` is "low" or "ready".
     """
-    if body not in range(1, len(HEIGHTS) + 1):
-        raise ValueError(f"The body is {body!r}; give a whole number from 1 to 9.")
-    if start not in STARTS:
-        raise ValueError(f"The start is {start!r}; give 'low' or 'ready'.")
+    check_count(body, "body", 1, len(HEIGHTS))
+    check_choice(start, "start", STARTS)
+    check_count(seed, "seed", 0, MAX_SEED)
     build = np.random.default_rng([seed, body])
     lengths = HEIGHTS[body - 1] * _LENGTHS_PER_HEIGHT * build.normal(1, 0.02, 4)
     chain = Chain(*lengths.tolist())
@@ -55,7 +59,7 @@ def synthetic_catches(body: int = 5, start: str = "low", seed: int = 0) -> Movem
         preferred = habit + trials.normal(0, _POSTURE_SD, N_JOINTS)
         catch = _catching_posture(chain, _target(chain, row, column), preferred)
         onsets = np.abs(trials.normal(_ONSETS, _ONSET_SD))
-        progress = minimum_jerk((phase - onsets) / (1 - onsets))
+        progress = share_of_way((phase - onsets) / (1 - onsets))
         postures.append(STARTS[start] + progress * (catch - STARTS[start]))
     return Movements(
         chain,

@@ -8,7 +8,7 @@ from nengo.exceptions import ValidationError
 from nengo.params import FrozenObject
 
 from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.validation import FiniteParam
+from nengo_cerebellum.validation import FiniteParam, check_number
 
 MAX_DURATION = 20.0  # s
 
@@ -27,6 +27,7 @@ class EligibilityKernel(FrozenObject):
 
     def sample(self, dt: float) -> Array:
         """K at ages of 0, 1, 2, ... steps, in 1/s and scaled to an area of 1."""
+        check_number(dt, "dt", 1e-6, 1)
         if not 0 < self.duration <= MAX_DURATION:
             raise ValidationError(
                 f"Must be above 0 and at most {MAX_DURATION} s (got {self.duration})",

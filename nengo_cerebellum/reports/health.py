@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from nengo_cerebellum.cerebellum.activity import watch
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.plasticity.rules import TaughtRule
-from nengo_cerebellum.plasticity.weights import learned_weights
+from nengo_cerebellum.plasticity.weights import learned_weights, share_at_bounds
 from nengo_cerebellum.reports.panels import panels
-from nengo_cerebellum.validation import check_number
+from nengo_cerebellum.validation import check_instance, check_number
 
 WINDOW = 0.05  # s within which a granule cell that fires counts as active
 
@@ -22,6 +22,7 @@ def plot_health(
     In good health the mean rates are near the dashed set points, a small share of the
     granule cells is active at a time, and few weights lie at the bounds.
     """
+    check_instance(sim, nengo.Simulator, "sim")
     check_number(seconds, "seconds", 2 * WINDOW, 20)
     spikes = watch(sim, circuit, round(seconds / sim.dt)).spikes
     cells = circuit.physiology
@@ -54,8 +55,8 @@ def plot_health(
     weights, title = learned_weights(sim, fibres).ravel("K"), "weights"
     if isinstance(fibres.learning_rule_type, TaughtRule):
         low, high = sim.model.params[fibres.learning_rule].bounds
+        title = f"weights: {100 * share_at_bounds(weights, low, high):.1f} % at bounds"
         weights = (weights - low) / (high - low)
-        title = f"weights: {100 * np.mean(abs(weights - 0.5) > 0.49):.1f} % at bounds"
         weights_axes.set(xlabel="From lower to upper bound", xlim=(0, 1))
     weights_axes.hist(weights, 40, log=True)
     weights_axes.set_title(title)

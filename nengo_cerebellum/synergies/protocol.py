@@ -3,7 +3,7 @@
 import numpy as np
 
 from nengo_cerebellum.mocap.movements import REACH_STEPS
-from nengo_cerebellum.mocap.synthetic import minimum_jerk
+from nengo_cerebellum.mocap.synthetic import share_of_way
 
 REST_STEPS, HOLD_STEPS = 5, 10
 TRIAL_STEPS = REST_STEPS + REACH_STEPS + HOLD_STEPS
@@ -23,7 +23,7 @@ def trial_targets(start: np.ndarray, target: np.ndarray, steps: int) -> np.ndarr
 
 def straight_paths(reaches: np.ndarray) -> np.ndarray:
     """The trials of a hand that moves in a straight line with minimum jerk."""
-    progress = minimum_jerk(np.linspace(0, 1, REACH_STEPS))[:, None]
+    progress = share_of_way(np.linspace(0, 1, REACH_STEPS))[:, None]
     start, end = reaches[:, :1], reaches[:, -1:]
     return trial_paths(start + progress * (end - start))
 

@@ -19,7 +19,7 @@ from scipy.stats import binom
 
 from nengo_cerebellum.compiled import kernel
 from nengo_cerebellum.mocap.movements import REACH_STEPS
-from nengo_cerebellum.mocap.synthetic import minimum_jerk
+from nengo_cerebellum.mocap.synthetic import share_of_way
 from nengo_cerebellum.synergies.controller import Controller, Objective
 from nengo_cerebellum.synergies.inverse import Atlas, nearest_scores, outermost, solve
 from nengo_cerebellum.synergies.pca import place
@@ -30,7 +30,7 @@ from nengo_cerebellum.synergies.working_range import IN_RANGE
 # straighten the hand's path, and its size (1).
 _CHANGE, _SAG, _SIZE, _TRAITS = 0, 3, 6, 7
 _PHASE = np.linspace(0, 1, REACH_STEPS)
-_STILL_TO_GO = 1 - minimum_jerk(_PHASE)
+_STILL_TO_GO = 1 - share_of_way(_PHASE)
 # Bernstein polynomials that start and end at zero, with zero slope.
 _BUMPS = binom.pmf(np.arange(2, 6), 7, _PHASE[:, None])
 _N_BUMPS = _BUMPS.shape[1]

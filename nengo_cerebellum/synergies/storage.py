@@ -11,7 +11,7 @@ from nengo_cerebellum.synergies.controller import Controller
 from nengo_cerebellum.synergies.pca import Synergies
 from nengo_cerebellum.synergies.training import KINDS
 from nengo_cerebellum.synergies.working_range import WorkingRange
-from nengo_cerebellum.validation import finite_array
+from nengo_cerebellum.validation import check_instance, finite_array
 
 _FILE_KIND, _VERSION = "a synergy controller", 1
 _SYNERGY_SHAPES = {
@@ -24,6 +24,7 @@ _SYNERGY_SHAPES = {
 
 def save_controller(controller: Controller, path: PathLike) -> None:
     """Write a controller as an npz file, which holds numbers and no code."""
+    check_instance(controller, Controller, "controller", "train_controller")
     synergies = controller.working_range.synergies
     header = {
         "controller": controller.kind,

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
+from nengo.utils.numpy import is_integer
 
 from nengo_cerebellum.mocap.movements import REACH_STEPS, Movements
 from nengo_cerebellum.synergies.controller import MAX_HIDDEN, Controller
@@ -13,10 +14,17 @@ from nengo_cerebellum.synergies.paper import Elman, FeedForward
 from nengo_cerebellum.synergies.protocol import trial_paths
 from nengo_cerebellum.synergies.stable import Stable
 from nengo_cerebellum.synergies.working_range import WorkingRange, find_working_range
-from nengo_cerebellum.validation import check_count
+from nengo_cerebellum.validation import (
+    check_callable,
+    check_choice,
+    check_count,
+    check_instance,
+    check_seed,
+)
 
 KINDS: dict[str, type[Controller]] = {c.kind: c for c in (FeedForward, Elman, Stable)}
 MAX_RESTARTS = 10_000
+MAX_JOBS = 256
 ITERATIONS = 300
 _TICK = 0.005  # s; step durations are multiples, so that the usual dt divides them
 
@@ -48,10 +56,16 @@ def train_controller(
     progress
         Called with 1 after each restart.
     """
-    if kind not in KINDS:
-        raise ValueError(f"The kind is {kind!r}; give one of {', '.join(KINDS)}.")
+    check_instance(movements, Movements, "movements", "cut_movements")
+    check_choice(kind, "kind", KINDS)
     check_count(n_hidden, "n_hidden", 1, MAX_HIDDEN)
     check_count(restarts, "restarts", 1, MAX_RESTARTS)
+    check_seed(seed)
+    if working_range is not None:
+        check_instance(working_range, WorkingRange, "working_range")
+    if not (is_integer(n_jobs) and n_jobs == -1):
+        check_count(n_jobs, "n_jobs", 1, MAX_JOBS)
+    check_callable(progress, "progress")
     training = ~movements.held_out
     step = movements.durations[training].mean() / (REACH_STEPS - 1)
     blank = KINDS[kind](

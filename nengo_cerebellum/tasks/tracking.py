@@ -12,7 +12,12 @@ from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.tasks.wiring import wire
-from nengo_cerebellum.validation import check_number, positive_array
+from nengo_cerebellum.validation import (
+    check_callable,
+    check_number,
+    check_seed,
+    positive_array,
+)
 
 PREVIEW = np.linspace(0, 60, 3001)  # s at which the path is sampled for its ranges
 MARGIN = 1.15
@@ -64,6 +69,8 @@ class TrackingLoop(nengo.Network):
         seed: int | None = None,
         **circuit: Any,
     ):
+        check_callable(path, "path")
+        check_seed(seed)
         n = np.size(path(0.0))
         kp, kd = positive_array(kp, (n,), "kp"), positive_array(kd, (n,), "kd")
         check_number(delay, "delay", 0, 2)

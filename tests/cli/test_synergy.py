@@ -49,6 +49,7 @@ def test_one_file_is_enough_and_its_name_stays_text(tmp_path):
     [
         (["absent.bvh"], "no such file"),
         (["--body", 12], "from 1 to 9"),
+        (["."], "it is a folder"),
         (["--restarts", 0], "restarts"),
         (["--side", "left"], "describe files"),
         (["a.bvh", "--body", 2], "Give no file"),

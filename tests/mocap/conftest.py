@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from nengo_cerebellum.arms.chain import Chain, kinematics
-from nengo_cerebellum.mocap.synthetic import STARTS, minimum_jerk
+from nengo_cerebellum.mocap.synthetic import STARTS, share_of_way
 
 
 class Reach:
@@ -16,7 +16,7 @@ class Reach:
     end = np.radians([0.0, 15, 0, 20, 5, 30, 50, -50, 5, 20])
 
     def __init__(self):
-        progress = minimum_jerk((self.time[:, None] - 0.3) / 0.7)
+        progress = share_of_way((self.time[:, None] - 0.3) / 0.7)
         self.postures = STARTS["ready"] + progress * (self.end - STARTS["ready"])
         self.points = self.chain.points(self.postures)
 

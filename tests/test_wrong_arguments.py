@@ -1,0 +1,71 @@
+"""Each wrong value is refused at once, by the name of its argument."""
+
+from functools import partial
+
+import nengo
+import numpy as np
+import pytest
+from nengo.exceptions import ValidationError
+
+import nengo_cerebellum as nc
+from nengo_cerebellum.mocap.recording import Recording
+
+WRONG = [-7, np.nan, np.inf, 1e30, np.ones((3, 5)), "x"]
+
+
+@pytest.fixture(scope="module")
+def calls():
+    with nengo.Network() as model:
+        cb = nc.Microcomplex(1, 1, 50, 8)
+    still = Recording(np.arange(2.0), np.zeros((2, 5, 3)), np.zeros((2, 2, 3)))
+    with nc.Simulator(model, progress_bar=False) as sim:
+        yield {
+            "Microcomplex": partial(nc.Microcomplex, size_in=1, size_out=1),
+            "lesion": partial(cb.lesion, population="mossy", share=1),
+            "plot_health": partial(nc.plot_health, sim=sim, circuit=cb),
+            "sample": nc.SineKernel(0.1).sample,
+            "learned": partial(nc.learned_weights, sim=sim, conn=cb.parallel_fibres),
+            "save_weights": partial(nc.save_weights, sim=sim, model=model, path=""),
+            "Simulator": partial(nc.Simulator, network=model),
+            "run": sim.run,
+            "run_steps": sim.run_steps,
+            "reset": sim.reset,
+            "kernel": nc.kernel,
+            "Tracking": partial(
+                nc.TrackingLoop, abs, path=abs, kp=1, kd=1, command_scale=1
+            ),
+            "train": partial(nc.train_controller, movements=nc.synthetic_catches()),
+            "save_controller": partial(nc.save_controller, path=""),
+            "catches": nc.synthetic_catches,
+            "read": partial(nc.read_recordings, "a.csv"),
+            "cut": partial(nc.cut_movements, recordings=[still]),
+        }
+
+
+ARGUMENTS = {
+    "Microcomplex": "size_in size_out n_granule n_purkinje rule physiology",
+    "lesion": "population share onset seed",
+    "plot_health": "sim circuit seconds",
+    "sample": "dt",
+    "learned": "sim conn",
+    "save_weights": "sim model",
+    "Simulator": "network dt seed model progress_bar",
+    "run": "time_in_seconds",
+    "run_steps": "steps",
+    "reset": "seed",
+    "kernel": "function",
+    "Tracking": "path delay seed",
+    "train": "movements kind n_hidden restarts seed working_range n_jobs progress",
+    "save_controller": "controller",
+    "catches": "body start seed",
+    "read": "side names",
+    "cut": "recordings cuts",
+}
+
+
+@pytest.mark.parametrize(("call", "names"), ARGUMENTS.items())
+def test_wrong_values(calls, call, names):
+    for name in names.split():
+        for value in WRONG:
+            with pytest.raises(ValidationError, match=f"^{name}: Must"):
+                calls[call](**{name: value})
