@@ -1,13 +1,13 @@
 """The Numba settings that every kernel shares."""
 
 from collections.abc import Callable
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba.extending
 from numpy.typing import NDArray
 
+from nengo_cerebellum.compiled.cache import cached_njit
 from nengo_cerebellum.validation import check_instance
 
 Array = NDArray[Any]
@@ -23,8 +23,7 @@ intrinsic: Callable[[Kernel], Kernel] = numba.extending.intrinsic
 def kernel(function: Kernel) -> Kernel:
     """Compile ``function`` on first use, and cache it on disk if it lives in a file."""
     check_instance(function, FunctionType, "function")
-    cache = Path(function.__code__.co_filename).is_file()
-    return numba.njit(cache=cache, error_model="numpy", fastmath=FAST_MATH)(function)
+    return cached_njit(function, error_model="numpy", fastmath=FAST_MATH)
 
 
 def inline(function: Kernel) -> Kernel:

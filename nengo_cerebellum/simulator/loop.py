@@ -21,6 +21,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import is_jitted
 
+from nengo_cerebellum.compiled.cache import cached_njit
 from nengo_cerebellum.compiled.kernels import Array, intrinsic
 
 Step = Callable[[], Any]
@@ -147,7 +148,7 @@ def _call(_: Any, entry: Any, frame: Any) -> Any:
     return types.none(entry, frame), emit
 
 
-@numba.njit(cache=True, nogil=True)
+@partial(cached_njit, nogil=True)
 def _run(entries: Array, repeats: int) -> None:
     for _ in range(repeats):
         for i in range(len(entries)):
