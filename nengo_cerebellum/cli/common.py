@@ -40,12 +40,12 @@ def clean_errors(stopped: str = "Stopped. No report was written.") -> Iterator[N
     """End with a message, not a traceback, on bad input, Ctrl-C or a kill."""
     from nengo.exceptions import NengoException
 
-    from nengo_cerebellum.cli.workers import tied_workers
+    from nengo_cerebellum.cli.processes import set_up_processes
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(stopped))
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
-        with tied_workers():
+        with set_up_processes():
             yield
     except BrokenExecutor as error:
         typer.echo(

@@ -1,15 +1,22 @@
-"""Ties joblib's worker processes to the life of the command that started them."""
+"""Sets up a command's process, and the workers that joblib starts for it."""
 
 import os
 import threading
 
 import joblib
+import nengo
 import psutil
 
 
-def tied_workers() -> joblib.parallel_config:
+def set_up_processes() -> joblib.parallel_config:
     """Within this block, workers end with this process, even if it is killed."""
+    _skip_decoder_cache()
     return joblib.parallel_config("loky", initializer=_follow, initargs=(os.getpid(),))
+
+
+def _skip_decoder_cache() -> None:
+    """It needs a writable home and a lock, and our models solve next to no decoders."""
+    nengo.rc["decoder_cache"]["enabled"] = "False"
 
 
 def _follow(pid: int) -> None:
@@ -20,3 +27,4 @@ def _follow(pid: int) -> None:
         os._exit(1)
 
     threading.Thread(target=end_with_it, daemon=True).start()
+    _skip_decoder_cache()
