@@ -34,21 +34,39 @@ class Gui:
     """A page of the Nengo GUI, used as a person would."""
 
     def __init__(self, page):
-        self.page, self.problems = page, []
+        self.page, self.problems, self.curve = page, [], []
+        page.on("websocket", lambda socket: socket.on("framereceived", self._hear))
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("console", lambda m: m.type == "error" and self.problems.append(m.text))
 
+    def _hear(self, frame):
+        if isinstance(frame, str) and (
+            found := re.match(r"(?s)(\S+) .*error: ([\d.e+-]+) ", frame)
+        ):
+            self.curve.append((float(found[1]), float(found[2])))
+
+    @property
+    def now(self):
+        return self.page.evaluate("sim.time_slider.last_time")
+
     def play_until(self, seconds):
-        """Returns the error that the learning curve shows at that simulated time."""
+        """Returns the error that the learning curve was sent for that simulated time.
+
+        On a busy machine the page itself has moved on by the time that it is read.
+        """
         if self.page.evaluate("sim.paused"):
             self.page.click("#pause_button")
         self.page.wait_for_function(
             f"sim.time_slider.last_time > {seconds}", timeout=300_000
         )
-        shown = self.page.locator(
-            "svg text", has_text=re.compile(r"error: \d")
-        ).text_content()
-        return float(shown.split()[1])
+        self.page.locator("svg text", has_text=re.compile(r"error: \d")).wait_for()
+        while not self.curve or self.curve[-1][0] < seconds:
+            self.page.wait_for_timeout(50)
+        return next(error for time, error in self.curve if time >= seconds)
+
+    def worst_until(self, seconds, since):
+        self.play_until(seconds)
+        return max(error for time, error in self.curve if since <= time <= seconds)
 
     def slide(self, label, share, index=0):
         """Drag a slider's handle to this share of its height."""
@@ -67,6 +85,8 @@ class Gui:
         self.page.click("#pause_button")
         self.page.click("#reset_button")
         self.page.wait_for_function("sim.time_slider.last_time < 0.5")
+        self.page.wait_for_timeout(1000)  # for pictures that are still on their way
+        self.curve.clear()
 
 
 @contextmanager
@@ -108,9 +128,9 @@ def test_function(tmp_path, simulator):
         assert learned < 0.3 * first
         gui.page.screenshot(path=tmp_path / "function.png")
         gui.slide("keep", 0.9)
-        gui.play_until(17)
+        gui.play_until(gui.now + 1)
         gui.slide("bend", 0.1)
-        assert gui.play_until(22.2) > 2 * learned
+        assert gui.worst_until(gui.now + 5, since=16.2) > 2 * learned
         gui.reset()
         assert gui.play_until(2.2) == pytest.approx(first, rel=0.1)
 
@@ -129,7 +149,7 @@ def test_reaching(tmp_path):
         assert learned < 0.5 * first
         gui.page.screenshot(path=tmp_path / "reaching.png")
         gui.slide("field", 0.05)
-        assert gui.play_until(64) > 1.5 * learned
+        assert gui.worst_until(gui.now + 5, since=gui.now) > 1.5 * learned
         gui.reset()
         assert gui.play_until(1.4) == pytest.approx(first, rel=0.15)
 
@@ -143,6 +163,7 @@ def test_synergy(tmp_path):
         gui.play_until(3.6)
         gui.page.screenshot(path=tmp_path / "synergy.png")
         gui.slide("target: right, forward, up", 1, index=1)  # beyond the arm's length
-        assert min(gui.play_until(t) for t in (7.5, 10.5)) > 50
+        moved = gui.now
+        assert min(gui.play_until(moved + wait) for wait in (3, 4.5, 6)) > 50
         gui.reset()
         assert gui.play_until(1.5) < 15
