@@ -17,6 +17,7 @@ SECTIONS = {
     "ReachingLoop Pacer Planner Arm Body Link curl_field",
     "Synergies": "SynergyArm train_controller save_controller load_controller "
     "synthetic_catches read_recordings cut_movements",
+    "Prisms and tools": "PointingTask Point Endpoints target_at PointingLoop",
 }
 
 

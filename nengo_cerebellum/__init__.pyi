@@ -29,6 +29,11 @@ from .simulator.simulator import Simulator as Simulator
 from .synergies import load_controller as load_controller
 from .synergies import save_controller as save_controller
 from .synergies import train_controller as train_controller
+from .tasks.pointing.loop import PointingLoop as PointingLoop
+from .tasks.pointing.results import Endpoints as Endpoints
+from .tasks.pointing.task import PointingTask as PointingTask
+from .tasks.pointing.trials import Point as Point
+from .tasks.pointing.workspace import target_at as target_at
 from .tasks.reaching.loop import ReachingLoop as ReachingLoop
 from .tasks.reaching.pacer import Pacer as Pacer
 from .tasks.reaching.results import Movements as Movements

@@ -10,12 +10,15 @@ import numpy as np
 from nengo_cerebellum.arms.two_link import Body, hand_at, segments
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.gui.svg import line, picture, text
+from nengo_cerebellum.tasks.pointing.loop import PointingLoop
 from nengo_cerebellum.tasks.reaching.loop import ReachingLoop
 from nengo_cerebellum.tasks.synergy_arm import SynergyArm
 from nengo_cerebellum.tasks.wiring import wire
 
 FRAME = 0.04  # s of simulated time between two drawings
 BLUE, ORANGE, GREEN, RED, GREY = "#17b", "#f71", "#2a2", "#d22", "#bbb"
+
+Shape = tuple[Any, str, float]  # points in metres, colour and width
 
 
 class _View:
@@ -52,26 +55,36 @@ def learning_curve(
     unit: str = "",
     scale: float = 1.0,
     label: str = "learning curve",
+    when: Any = None,
 ) -> nengo.Node:
-    """Draws ``scale`` times the RMS length of ``error``, for each ``period`` so far."""
-    return _Curve(period, html.escape(unit), scale).node(label, error)
+    """Draws ``scale`` times the RMS length of ``error``, for each ``period`` so far.
+
+    Given a signal ``when``, only the moments at which it is 1 count.
+    """
+    sources = [error] if when is None else [error, when]
+    curve = _Curve(period, html.escape(unit), scale, error.size_out)
+    return curve.node(label, *sources)
 
 
 class _Curve(_View):
     POINTS = 50
 
-    def __init__(self, period: float, unit: str, scale: float):
+    def __init__(self, period: float, unit: str, scale: float, size: int):
         super().__init__()
-        self.period, self.unit, self.scale = period, unit, scale
+        self.period, self.unit, self.scale, self.size = period, unit, scale, size
 
     def start(self) -> None:
         self.errors: list[float] = []
         self.squares: list[float] = []
+        self.due = self.period
         self.image = picture(300, 150, text(45, 146, "error: measuring"))
 
     def draw(self, t: float, x: Array) -> str:
-        self.squares.append(float(x @ x))
-        if t >= (len(self.errors) + 1) * self.period:
+        error, when = np.split(x, [self.size])
+        if (when > 0.5).all():
+            self.squares.append(float(error @ error))
+        if t >= self.due and self.squares:
+            self.due = (t // self.period + 1) * self.period
             self.errors.append(self.scale * np.sqrt(np.mean(self.squares)))
             self.squares = []
             bins = np.array_split(self.errors, min(len(self.errors), self.POINTS))
@@ -155,6 +168,12 @@ def synergy_view(arm: SynergyArm) -> nengo.Node:
     return _Synergy().node("arm", arm.arm, arm.target)
 
 
+def pointing_view(loop: PointingLoop) -> nengo.Node:
+    """Draws the arm with its tool, and the target where it is and where it is seen."""
+    signals = loop.arm.arm, loop.target, loop.tip, loop.seen_target
+    return _Pointing().node("arm", *signals)
+
+
 class _Synergy(_View):
     SIDES = (("from behind", [0, 2], 70), ("from the right", [1, 2], 330))
 
@@ -162,18 +181,35 @@ class _Synergy(_View):
         self.path: deque[Array] = deque(maxlen=25)
 
     def draw(self, t: float, x: Array) -> str:
-        joints, target = np.vstack([np.zeros(3), x[:12].reshape(4, 3)]), x[12:]
-        self.path.append(joints[-1])
-        parts = []
+        shapes, parts = self.shapes(x.reshape(-1, 3)), []
         for title, axes, left in self.SIDES:
-            arm, path, goal = (
-                np.asarray(points)[..., axes] * [250, -250] + [left, 150]
-                for points in (joints, self.path, target)
-            )
             parts += [
                 text(left - 30, 14, title),
-                line([(left, 120), (left, 290)], GREY, 14)
-                + line([left, 100], GREY, 44),
-                line(goal, RED, 16) + line(arm, "#666", 8) + line(path, BLUE, 2),
+                line([(left, 120), (left, 290)], GREY, 14),
+                line([left, 100], GREY, 44),
             ]
-        return picture(540, 310, *parts)
+            for points, colour, width in shapes:
+                pixels = np.asarray(points)[..., axes] * [250, -250] + [left, 150]
+                parts.append(line(pixels, colour, width))
+        return picture(540, 310, *parts, self.legend())
+
+    def shapes(self, points: Array, end: int = 3) -> list[Shape]:
+        """From the four joints, the target and so on; ``end`` leaves the trail."""
+        self.path.append(points[end].copy())
+        arm = np.vstack([np.zeros(3), points[:4]])
+        return [(points[4], RED, 16), (arm, "#666", 8), (self.path, BLUE, 2)]
+
+    def legend(self) -> str:
+        return ""
+
+
+class _Pointing(_Synergy):
+    def shapes(self, points: Array, end: int = 5) -> list[Shape]:
+        seen, tool = (points[6], ORANGE, 12), (points[[3, 5]], GREEN, 4)
+        return [seen, *super().shapes(points, end), tool]
+
+    def legend(self) -> str:
+        names = {"target": RED, "as seen": ORANGE, "tool": GREEN}
+        return "".join(
+            text(5, 260 + 16 * i, *entry) for i, entry in enumerate(names.items())
+        )

@@ -19,7 +19,7 @@ from nengo_cerebellum.synergies.stable import (
 from nengo_cerebellum.synergies.working_range import WorkingRange
 
 
-class _Clocked(KernelProcess):
+class Clocked(KernelProcess):
     """Works out its output when a controller's step begins, and holds it."""
 
     def __init__(self, size_in: int, size_out: int, step_duration: float):
@@ -39,7 +39,7 @@ class _Clocked(KernelProcess):
         return (period,)
 
 
-class Sampler(_Clocked):
+class Sampler(Clocked):
     """Holds target and hand as a step begins, and the last step's mean context."""
 
     def __init__(self, n_context: int, step_duration: float):
@@ -67,7 +67,7 @@ class Sampler(_Clocked):
         ticks[0] += 1
 
 
-class Planner(_Clocked):
+class Planner(Clocked):
     """From target and hand to what `Stable` knows of them, at the slices named here."""
 
     LINE, SEEN, SHORTFALL, FEATURES = slice(0, 3), slice(3, 6), 6, slice(7, None)
@@ -103,6 +103,34 @@ class Planner(_Clocked):
             )
             for i in range(len(held)):
                 held[i] = parts[i]
+        for i in range(len(out)):
+            out[i] = held[i]
+        ticks[0] += 1
+
+
+class SeenScores(Clocked):
+    """From a position to the scores that would put the hand there."""
+
+    def __init__(self, working_range: WorkingRange, step_duration: float):
+        super().__init__(3, 3, step_duration)
+        self.working_range = working_range
+
+    def constants(self, dt: float) -> tuple[Any, ...]:
+        return (*super().constants(dt), self.working_range.atlas)
+
+    @staticmethod
+    @kernel
+    def step(
+        x: np.ndarray,
+        out: np.ndarray,
+        ticks: np.ndarray,
+        held: np.ndarray,
+        period: int,
+        atlas: Atlas,
+    ) -> None:
+        if ticks[0] % period == 0:
+            for i, score in enumerate(seen_scores(atlas, x.copy())):
+                held[i] = score
         for i in range(len(out)):
             out[i] = held[i]
         ticks[0] += 1

@@ -1,0 +1,1 @@
+"""The synergy arm points through prisms or with a tool, and a cerebellum adapts it."""

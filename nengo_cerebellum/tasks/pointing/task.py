@@ -1,0 +1,76 @@
+"""A list of pointing trials, run on the closed loop."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import nengo
+import numpy as np
+from nengo.exceptions import ValidationError
+
+from nengo_cerebellum.synergies import Controller
+from nengo_cerebellum.tasks.pointing.loop import PointingLoop
+from nengo_cerebellum.tasks.pointing.results import Endpoints
+from nengo_cerebellum.tasks.pointing.schedule import Schedule
+from nengo_cerebellum.tasks.pointing.trials import Point, Trial
+from nengo_cerebellum.tasks.reaching.trials import Lesion
+from nengo_cerebellum.tasks.wiring import wire
+
+MODEL = "aiming"  # what a `Lesion` calls the microcomplex
+
+
+class PointingTask(nengo.Network):
+    """A `PointingLoop`, made with ``circuit``, that is put through ``trials``.
+
+    A trial is a `Point`, a `Rest`, or a `Lesion` of the model "aiming".
+    """
+
+    def __init__(
+        self,
+        trials: Sequence[Trial],
+        controller: Controller | None = None,
+        seed: int | None = None,
+        **circuit: Any,
+    ):
+        super().__init__("pointing", seed)
+        self.trials = list(trials)
+        with self:
+            self.loop = loop = PointingLoop(controller, **circuit)
+            step = loop.controller.step_duration
+            self.schedule = Schedule(self.trials, loop.clock.period, step)
+            for name in Schedule.PORTS:
+                wire(getattr(self.schedule, name), getattr(loop, name))
+            self._tip = nengo.Probe(loop.tip, sample_every=step)
+
+        for i, trial in enumerate(self.trials):
+            if isinstance(trial, Lesion):
+                if trial.model != MODEL:
+                    raise ValidationError(
+                        f"Must be {MODEL!r} (got {trial.model!r})", "model"
+                    )
+                onset, lesion_seed = self.schedule.onsets[i], (seed or 0) + i
+                loop.cerebellum.lesion(
+                    trial.population, trial.share, onset, lesion_seed
+                )
+
+    def run(
+        self, sim: nengo.Simulator, on_reach: Callable[[], Any] = lambda: None
+    ) -> Endpoints:
+        """Run all trials on a new simulator of this network; returns every `Point`.
+
+        ``on_reach`` is called after each reach.
+        """
+        if sim.n_steps:
+            raise ValidationError("Has already run. Call its `reset` first", "sim")
+
+        def run_until(time: float) -> None:
+            sim.run_steps(round(time / sim.dt) - sim.n_steps, progress_bar=False)
+
+        targets, tips = [], []
+        for trial, onset in zip(self.trials, self.schedule.onsets, strict=True):
+            if isinstance(trial, Point):
+                run_until(onset + self.loop.clock.arrival)
+                targets.append(trial.target)
+                tips.append(sim.data.raw[self._tip][-1])
+                on_reach()
+        run_until(self.schedule.end)
+        return Endpoints(np.array(targets), np.array(tips))
