@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from nengo_cerebellum.tasks.reaching.study import SIMULATORS, Study
+from nengo_cerebellum.tasks.reach_study import SIMULATORS, Study
 
 COMMAND = Path(sys.executable).with_name("nengo-cerebellum")
 

@@ -15,6 +15,8 @@ SECTIONS = {
     "Your own plant": "TrackingLoop",
     "Reaching": "ReachingTask Movements centre_out Reach Jump Push Rest Lesion "
     "ReachingLoop Pacer Planner Arm Body Link curl_field",
+    "Experiments": "read_protocol Protocol Phase Catch Damage Measure Subject "
+    "ProtocolError run_experiment read_human Sweep",
     "Synergies": "SynergyArm train_controller save_controller load_controller "
     "synthetic_catches read_recordings cut_movements",
     "Prisms and tools": "PointingTask Point Endpoints target_at PointingLoop",
@@ -31,9 +33,9 @@ def signature(item):
     text = str(inspect.Signature(plain))
     text = re.sub(r"<function .*? at 0x\w+>", "...", text)
     text = re.sub(r"(-?\d\.\d{4})\d+", r"\1", text)
-    return text.replace(repr(nc.Body()), "Body()").replace(
-        repr(nc.Physiology()), "Physiology()"
-    )
+    for kind in (nc.Body, nc.Physiology, nc.Subject):
+        text = text.replace(repr(kind()), f"{kind.__name__}()")
+    return text
 
 
 def markdown(docstring):

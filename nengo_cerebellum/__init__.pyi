@@ -29,6 +29,17 @@ from .simulator.simulator import Simulator as Simulator
 from .synergies import load_controller as load_controller
 from .synergies import save_controller as save_controller
 from .synergies import train_controller as train_controller
+from .tasks.experiments.description import ProtocolError as ProtocolError
+from .tasks.experiments.human import read_human as read_human
+from .tasks.experiments.measures import Measure as Measure
+from .tasks.experiments.phases import Catch as Catch
+from .tasks.experiments.phases import Damage as Damage
+from .tasks.experiments.phases import Phase as Phase
+from .tasks.experiments.protocol import Protocol as Protocol
+from .tasks.experiments.protocol import read_protocol as read_protocol
+from .tasks.experiments.runner import run_experiment as run_experiment
+from .tasks.experiments.subject import Subject as Subject
+from .tasks.experiments.sweep import Sweep as Sweep
 from .tasks.pointing.loop import PointingLoop as PointingLoop
 from .tasks.pointing.results import Endpoints as Endpoints
 from .tasks.pointing.task import PointingTask as PointingTask

@@ -7,7 +7,7 @@ import numpy as np
 from nengo.exceptions import SimulationError, ValidationError
 from numpy.typing import ArrayLike
 
-from nengo_cerebellum.arms.fields import NO_FIELD
+from nengo_cerebellum.arms.fields import NO_FIELD, wall_force
 from nengo_cerebellum.arms.two_link import (
     HOME,
     Body,
@@ -22,7 +22,8 @@ from nengo_cerebellum.compiled.kernels import Array, inline
 from nengo_cerebellum.compiled.ports import Port
 from nengo_cerebellum.validation import finite_array, positive_array
 
-TORQUE, FIELD, PAYLOAD, PUSH, HOLD, HOLD_AT, SIZE_IN = 0, 2, 6, 7, 9, 10, 12
+TORQUE, FIELD, PAYLOAD, PUSH, HOLD, HOLD_AT = 0, 2, 6, 7, 9, 10
+JOINT_FIELD, CHANNEL, SIZE_IN = 12, 16, 19
 FASTEST = 200.0  # rad/s; a joint beyond this has diverged
 
 State = tuple[float, float, float, float]  # angles, then their rates
@@ -32,7 +33,9 @@ class Arm(nengo.Node):
     """A two-link arm in the horizontal plane that starts at rest in ``posture``.
 
     Inputs: ``torque`` (N m); ``field`` (the matrix by rows, N s/m) and ``payload``
-    (kg in the hand), both added to the constructor's; ``push`` (N on the hand); and
+    (kg in the hand), both added to the constructor's; ``push`` (N on the hand);
+    ``joint_field`` (torque per joint rate, by rows, N m s/rad); ``channel``, a unit
+    vector n and a distance d, whose stiff walls keep the hand on the line n·x = d; and
     ``hold``, which at 1 keeps the hand still at ``hold_at`` (m).
 
     Outputs: ``angles`` and ``rates``, together ``joints``; ``hand`` and ``velocity``.
@@ -40,6 +43,7 @@ class Arm(nengo.Node):
 
     torque, field, payload = Port(TORQUE, 2), Port(FIELD, 4), Port(PAYLOAD)
     push, hold, hold_at = Port(PUSH, 2), Port(HOLD), Port(HOLD_AT, 2)
+    joint_field, channel = Port(JOINT_FIELD, 4), Port(CHANNEL, 3)
     angles, rates, joints = Port(0, 2), Port(2, 2), Port(0, 4)
     hand, velocity = Port(4, 2), Port(6, 2)
 
@@ -141,6 +145,10 @@ def _derivative(body: Body, state: State, inputs: Array) -> State:
     vx, vy = -uy * a - fy * b, ux * a + fx * b
     force_x = inputs[FIELD] * vx + inputs[FIELD + 1] * vy + inputs[PUSH]
     force_y = inputs[FIELD + 2] * vx + inputs[FIELD + 3] * vy + inputs[PUSH + 1]
+    nx, ny = inputs[CHANNEL], inputs[CHANNEL + 1]
+    depth = nx * (ux + fx) + ny * (uy + fy) - inputs[CHANNEL + 2]
+    wall = wall_force(depth, nx * vx + ny * vy)
+    force_x, force_y = force_x + nx * wall, force_y + ny * wall
 
     inertia_a = upper.inertia + upper.mass * upper.centre**2
     inertia_a += (fore.mass + payload) * upper.length**2
@@ -149,6 +157,8 @@ def _derivative(body: Body, state: State, inputs: Array) -> State:
     coupling, swing = carried * (ux * fx + uy * fy), carried * (ux * fy - uy * fx)
 
     shoulder, elbow = inputs[TORQUE], inputs[TORQUE + 1]
+    shoulder += inputs[JOINT_FIELD] * state[2] + inputs[JOINT_FIELD + 1] * state[3]
+    elbow += inputs[JOINT_FIELD + 2] * state[2] + inputs[JOINT_FIELD + 3] * state[3]
     on_a = shoulder - elbow + ux * force_y - uy * force_x + swing * b**2
     on_b = elbow + fx * force_y - fy * force_x - swing * a**2
     determinant = inertia_a * inertia_b - coupling**2

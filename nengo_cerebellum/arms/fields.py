@@ -1,13 +1,32 @@
-"""Viscous force fields: the force on the hand is ``field @ velocity``, in N s/m."""
+"""Forces on the hand. That of a viscous field is ``field @ velocity``, in N s/m."""
 
-from nengo_cerebellum.arms.two_link import Pair
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nengo_cerebellum.arms.two_link import Body, Pair, jacobian
+from nengo_cerebellum.compiled.kernels import Array, kernel
 
 Field = tuple[Pair, Pair]
 
 NO_FIELD: Field = ((0.0, 0.0), (0.0, 0.0))
 FIELD_1994: Field = ((-10.1, -11.2), (-11.2, 11.1))  # Shadmehr and Mussa-Ivaldi
+WALL_STIFFNESS, WALL_DAMPING = 6000.0, 150.0  # of a channel: N/m and N s/m
 
 
 def curl_field(strength: float) -> Field:
     """A force across the hand's motion; clockwise for a positive ``strength``."""
     return (0.0, strength), (-strength, 0.0)
+
+
+def joint_twin(field: ArrayLike, posture: ArrayLike) -> Array:
+    """The field on the joints that feels like ``field`` on the hand in ``posture``."""
+    to_hand = jacobian(Body(), posture)
+    return to_hand.T @ np.asarray(field) @ to_hand
+
+
+@kernel
+def wall_force(depth: Any, rate: Any) -> Any:
+    """What a channel's wall does to a hand that is ``depth`` metres into it."""
+    return -WALL_STIFFNESS * depth - WALL_DAMPING * rate

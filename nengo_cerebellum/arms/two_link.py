@@ -100,6 +100,13 @@ def hand_at(body: Body, angles: ArrayLike) -> Pair:
     return hand_state(body, (shoulder, elbow), (0.0, 0.0))[0]
 
 
+def jacobian(body: Body, angles: ArrayLike) -> Array:
+    """The matrix from the joints' rates to the hand's velocity in a posture."""
+    posture = tuple(finite_array(angles, (2,), "posture").tolist())
+    units = (1.0, 0.0), (0.0, 1.0)
+    return np.transpose([hand_state(body, posture, rates)[1] for rates in units])
+
+
 @kernel
 def hand_positions(body: Body, angles: Array) -> Array:
     """The hand's position for each row of ``angles``."""

@@ -22,6 +22,7 @@ from nengo_cerebellum.cerebellum.plastic_synapses import (
 from nengo_cerebellum.cerebellum.range_monitor import range_monitor
 from nengo_cerebellum.cerebellum.vigilance import vigilance
 from nengo_cerebellum.cerebellum.zones import Zones
+from nengo_cerebellum.compiled.delay import Delay
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.plasticity.rules import LTPLTD, TaughtRule
 from nengo_cerebellum.spiking.cells import Cells
@@ -62,6 +63,9 @@ class Microcomplex(nengo.Network):
     consolidation
         The rate, per second, at which the nuclei take over the cortex's mean output.
         Detail follows more slowly; 0.3 suits minutes of practice.
+    forgetting
+        How much of the output the nuclei feed back to the olive, as if it were error.
+        What is not needed is then unlearned with use, and this much error remains.
     physiology
         Tuning and firing rates.
 
@@ -88,6 +92,7 @@ class Microcomplex(nengo.Network):
         rule: TaughtRule | nengo.PES | None = None,
         learning_speed: float = 1.0,
         consolidation: float = 0.0,
+        forgetting: float = 0.0,
         physiology: Physiology = Physiology(),
         label: str | None = None,
         seed: int | None = None,
@@ -103,6 +108,7 @@ class Microcomplex(nengo.Network):
         check_number(teaching_delay, "teaching_delay", 0, 2)
         check_number(learning_speed, "learning_speed", 0, 100)
         check_number(consolidation, "consolidation", 0, 1)
+        check_number(forgetting, "forgetting", 0, 10)
         input_range = finite_array(input_range, (size_in, 2), "input_range")
         if (input_range[:, 0] >= input_range[:, 1]).any():
             raise ValidationError("Each low must be below its high", "input_range")
@@ -111,6 +117,10 @@ class Microcomplex(nengo.Network):
         if not isinstance(rule, TaughtRule | nengo.PES):
             raise ValidationError(
                 f"Must be LTPLTD(), another TaughtRule or PES() (got {rule!r})", "rule"
+            )
+        if forgetting and isinstance(rule, nengo.PES):
+            raise ValidationError(
+                "Must be 0 with PES, which has no olive", "forgetting"
             )
 
         super().__init__(label, seed, add_to_container)
@@ -166,6 +176,13 @@ class Microcomplex(nengo.Network):
                 transform=output_scale[:, None] * readout,
                 synapse=OUTPUT_SYNAPSE,
             )
+            if forgetting:
+                nengo.Connection(
+                    self.output,
+                    self.olive[:size_out],
+                    transform=forgetting,
+                    synapse=Delay(teaching_delay),
+                )
 
     def lesion(
         self, population: str, share: float, onset: float = 0.0, seed: int = 0

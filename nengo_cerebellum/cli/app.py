@@ -2,8 +2,10 @@
 
 import typer
 
+from nengo_cerebellum.cli.experiment import experiment
 from nengo_cerebellum.cli.gui import gui
 from nengo_cerebellum.cli.reach import reach
+from nengo_cerebellum.cli.sweep import sweep
 from nengo_cerebellum.cli.synergy import synergy
 
 app = typer.Typer(
@@ -11,6 +13,8 @@ app = typer.Typer(
 )
 app.command()(reach)
 app.command()(synergy)
+app.command()(experiment)
+app.command()(sweep)
 app.command()(gui)
 
 

@@ -76,7 +76,7 @@ def reach(
         from nengo_cerebellum.reports.folder import choose_folder, run_folder
         from nengo_cerebellum.reports.reach.report import summarise, write_results
         from nengo_cerebellum.simulator.courtesy import compile_notice
-        from nengo_cerebellum.tasks.reaching.study import Study
+        from nengo_cerebellum.tasks.reach_study import Study
 
         out = choose_folder(out, "reach", overwrite)
         if save_weights:

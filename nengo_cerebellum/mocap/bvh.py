@@ -9,7 +9,7 @@ import pybvh
 from scipy.spatial.transform import Rotation
 
 from nengo_cerebellum.mocap.captures import Points
-from nengo_cerebellum.mocap.text import numbers, read_lines
+from nengo_cerebellum.text import numbers, read_lines
 
 _FRAME_TIME = re.compile(r"\s*frame\s+time\s*:\s*(\S+)\s*", re.IGNORECASE)
 

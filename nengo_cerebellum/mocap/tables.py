@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from nengo_cerebellum.mocap.captures import Angles, Capture, Points, Pose
-from nengo_cerebellum.mocap.text import Row, cells, numbers, read_lines, split_table
 from nengo_cerebellum.mocap.units import ANGLE_UNITS, LENGTH_UNITS
+from nengo_cerebellum.text import Row, cells, numbers, read_lines, split_table
 
 _UNITS = {*LENGTH_UNITS, *ANGLE_UNITS, "s", "sec", "seconds", "ms"}
 _WITH_UNIT = re.compile(r"(.*?)(?:\s*[(\[](.*)[)\]]|[_ ](\w+))")

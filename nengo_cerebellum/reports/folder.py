@@ -11,6 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from nengo_cerebellum.files import FileError
 
 RUNS = Path("runs")
@@ -58,6 +60,20 @@ def write_run_json(folder: Path, command: str, parameters: Mapping[str, Any]) ->
     record = {"command": command, **parameters, "versions": versions}
     text = json.dumps(record, indent=2, default=_plain)
     (folder / "run.json").write_text(text + "\n", encoding="utf-8")
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    """Write a table whose text no spreadsheet takes for a formula."""
+    texts = {
+        name: table[name].map(_inert)
+        for name in table.select_dtypes(exclude=["number", "bool"])
+    }
+    table.assign(**texts).rename(columns=_inert).to_csv(path, index=False)
+
+
+def _inert(value: Any) -> Any:
+    formula = isinstance(value, str) and value.lstrip().startswith(tuple("=+-@"))
+    return f"'{value}" if formula else value
 
 
 def _plain(value: Any) -> Any:

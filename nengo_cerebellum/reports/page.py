@@ -21,8 +21,20 @@ class Section(NamedTuple):
     figure: Figure | Path  # or a finished image, such as an animated GIF
 
 
+class Table(NamedTuple):
+    """One table of a report. Its first row has the headings."""
+
+    title: str
+    caption: str
+    rows: Sequence[Sequence[str]]
+
+
 def write_report(
-    folder: Path, title: str, summary: Mapping[str, str], sections: Sequence[Section]
+    folder: Path,
+    title: str,
+    summary: Mapping[str, str],
+    sections: Sequence[Section],
+    tables: Sequence[Table] = (),
 ) -> None:
     """Write each figure as a file, and ``report.html`` with all of them inside."""
     images = [_data_uri(_image_file(folder, section)) for section in sections]
@@ -30,7 +42,10 @@ def write_report(
         loader=jinja2.PackageLoader("nengo_cerebellum.reports", "."), autoescape=True
     )
     page = templates.get_template("page.html").render(
-        title=title, summary=summary, sections=zip(sections, images, strict=True)
+        title=title,
+        summary=summary,
+        tables=tables,
+        sections=zip(sections, images, strict=True),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
 

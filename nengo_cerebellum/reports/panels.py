@@ -7,10 +7,15 @@ from matplotlib.figure import Figure
 WIDTH = 9.0  # inches
 
 
+def literal(text: object) -> str:
+    """A user's text as a label: no formula, and not hidden by a first underscore."""
+    return str(text).replace("$", r"\$").replace("_", " _", str(text).startswith("_"))
+
+
 def panels(
-    rows: int, columns: int, height: float, **sharing: Any
+    rows: int, columns: int, height: float, footer: float = 0.0, **sharing: Any
 ) -> tuple[Figure, Any]:
-    """A figure that is ``height`` inches high, and its axes.
+    """A figure that is ``height`` inches high, of which ``footer`` are free; its axes.
 
     The margins are fixed, since an automatic layout draws everything twice.
     """
@@ -18,7 +23,7 @@ def panels(
     margins = {
         "left": 0.09,
         "right": 0.98,
-        "bottom": 0.55 / height,
+        "bottom": (0.55 + footer) / height,
         "top": 1 - 0.35 / height,
     }
     spacing = {

@@ -1,16 +1,14 @@
 """Figures of the arm's movements."""
 
-from typing import Any
-
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.special import stdtrit
 
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.reports.confidence import band, mean_and_margin
 from nengo_cerebellum.reports.panels import panels
+from nengo_cerebellum.tasks.reach_study import Outcome
 from nengo_cerebellum.tasks.reaching.results import Movements
-from nengo_cerebellum.tasks.reaching.study import Outcome
 from nengo_cerebellum.tasks.reaching.trials import DIRECTIONS
 
 TIME = "Time from movement onset (s)"
@@ -126,16 +124,7 @@ def comparison(errors: dict[str, Array]) -> Figure:
         cycles = np.add.reduceat(error, first, axis=1) / np.diff(
             [*first, error.shape[1]]
         )
-        mean, margin = mean_and_margin(1e3 * cycles)
-        curves.plot(first // DIRECTIONS + 1, mean, f"C{i}.-", label=name)
-        curves.fill_between(
-            first // DIRECTIONS + 1,
-            mean - margin,
-            mean + margin,
-            color=f"C{i}",
-            alpha=0.25,
-            lw=0,
-        )
+        band(curves, first // DIRECTIONS + 1, 1e3 * cycles, f"C{i}", name, marker=".")
         mean, margin = mean_and_margin(1e3 * error.mean(axis=1))
         means.bar(i, mean, yerr=margin, color=f"C{i}", capsize=5)
     means.set_xticks(range(len(errors)), list(errors))
@@ -147,13 +136,6 @@ def comparison(errors: dict[str, Array]) -> Figure:
         frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 0.97)
     )
     return figure
-
-
-def mean_and_margin(values: Array) -> tuple[Any, Any]:
-    """The mean over subjects, and half the width of its 95 % confidence interval."""
-    count = len(values)
-    standard_error = values.std(axis=0, ddof=1) / np.sqrt(count)
-    return values.mean(axis=0), stdtrit(count - 1, 0.975) * standard_error
 
 
 def _along(reaches: Movements, vectors: Array) -> Array:

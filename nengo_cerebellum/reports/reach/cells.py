@@ -11,7 +11,7 @@ from nengo_cerebellum.cerebellum.mossy import GaussianTuning
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.reports.panels import panels
 from nengo_cerebellum.reports.reach.behaviour import TIME
-from nengo_cerebellum.tasks.reaching.study import Outcome
+from nengo_cerebellum.tasks.reach_study import Outcome
 
 RASTER_ROWS = 70
 

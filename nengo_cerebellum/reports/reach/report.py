@@ -1,18 +1,19 @@
 """Writes a `Study`'s tables, figures and page."""
 
-import csv
 import dataclasses
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.plasticity.rules import TaughtRule
-from nengo_cerebellum.reports.folder import write_run_json
+from nengo_cerebellum.reports.confidence import mean_and_margin
+from nengo_cerebellum.reports.folder import write_csv, write_run_json
 from nengo_cerebellum.reports.page import Section, write_report
 from nengo_cerebellum.reports.reach import behaviour, cells
+from nengo_cerebellum.tasks.reach_study import Outcome, Study
 from nengo_cerebellum.tasks.reaching.results import Movements
-from nengo_cerebellum.tasks.reaching.study import Outcome, Study
 from nengo_cerebellum.tasks.reaching.trials import DIRECTIONS
 
 LAST = 2 * DIRECTIONS
@@ -92,7 +93,7 @@ def summarise(outcome: Outcome, compared: dict[str, Array]) -> dict[str, str]:
             f"(constant velocity: {1e3 * last.extrapolation_error.mean():.2f} mm)"
         )
     for name, error in compared.items():
-        mean, margin = behaviour.mean_and_margin(1e3 * error.mean(axis=1))
+        mean, margin = mean_and_margin(1e3 * error.mean(axis=1))
         summary[f"First {error.shape[1]} reaches, {name}"] = (
             f"{mean:.2f} ± {margin:.2f} mm"
         )
@@ -156,5 +157,4 @@ def _write_table(path: Path, reaches: Movements) -> None:
         "prediction_error_mm": (1e3 * reaches.prediction_error).round(4),
         "extrapolation_error_mm": (1e3 * reaches.extrapolation_error).round(4),
     }
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+    write_csv(path, pd.DataFrame(columns))

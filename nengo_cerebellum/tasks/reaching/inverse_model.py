@@ -9,6 +9,7 @@ from nengo_cerebellum.arms.muscles import STIFFNESS, VISCOSITY
 from nengo_cerebellum.arms.two_link import HOME
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.physiology import Physiology
+from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.tasks.wiring import wire
 
 # Shoulder and elbow: angles about the home posture, rates and accelerations.
@@ -33,6 +34,12 @@ LEARNING_SPEED = 0.315
 TEACHING = np.hstack([STIFFNESS / 10, VISCOSITY])
 
 
+def input_range(posture: float = 1.0, motion: float = 1.0) -> Array:
+    """The inputs' limits, with factors on the range of the angles and of the rest."""
+    span = SPAN * np.repeat([posture, motion], [2, 4])
+    return np.column_stack([CENTRE - span, CENTRE + span])
+
+
 class InverseModel(nengo.Network):
     """Learns from how the ``sensed`` joints, ``delay`` s old, differ from the plan.
 
@@ -42,7 +49,7 @@ class InverseModel(nengo.Network):
     def __init__(self, delay: float, **circuit: Any):
         super().__init__("inverse model")
         defaults: dict[str, Any] = {
-            "input_range": np.column_stack([CENTRE - SPAN, CENTRE + SPAN]),
+            "input_range": input_range(),
             "output_scale": TORQUE,
             "n_granule": 2000,
             "physiology": PHYSIOLOGY,

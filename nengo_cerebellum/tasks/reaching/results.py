@@ -4,9 +4,12 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from nengo_cerebellum.arms.fields import wall_force
 from nengo_cerebellum.arms.minimum_jerk import minimum_jerk
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.tasks.reaching.screen import JUDGED_AT
 
 
 @dataclass(frozen=True)
@@ -105,8 +108,34 @@ class Movements:
     @property
     def bend(self) -> Array:
         """Per reach, the hand's mean distance to the left of the straight path."""
-        x, y = np.moveaxis((self.hand - self.start[:, None])[:, self.moving], -1, 0)
-        return y.mean(1) * np.cos(self.direction) - x.mean(1) * np.sin(self.direction)
+        return self._path.imag[:, self.moving].mean(axis=1)
+
+    @property
+    def hand_angle(self) -> Array:
+        """Per reach, the angle left of the target at a third of the way; else NaN."""
+        path, distance = self._path, np.linalg.norm(self.target - self.start, axis=1)
+        far = np.abs(path) >= JUDGED_AT * distance[:, None]
+        angle = np.angle(path[np.arange(len(self)), far.argmax(axis=1)])
+        return np.where(far.any(axis=1), angle, np.nan)
+
+    def adaptation_index(self, field: ArrayLike) -> Array:
+        """Per reach in a channel, the share of ``field`` that the hand pushes against.
+
+        This is the slope of the walls' force on what the field's would have been.
+        """
+        velocity = self.velocity @ np.transpose(field)
+        expected = self._aligned(velocity).imag[:, self.moving]
+        walls = wall_force(self._path.imag, self._aligned(self.velocity).imag)
+        with np.errstate(invalid="ignore"):  # NaN where the field has no sideways part
+            return (walls[:, self.moving] * expected).sum(1) / (expected**2).sum(1)
+
+    @property
+    def _path(self) -> Array:
+        return self._aligned(self.hand - self.start[:, None])
+
+    def _aligned(self, vectors: Array) -> Array:
+        """As complex numbers: real toward the target, imaginary to the left of it."""
+        return (vectors @ [1, 1j]) * np.exp(-1j * self.direction)[:, None]
 
     def _rms(self, difference: Array) -> Array:
         return np.sqrt(np.square(difference[:, self.moving]).sum(axis=2).mean(axis=1))

@@ -10,14 +10,14 @@ from nengo_cerebellum.arms.two_link import HOME, Body, hand_at, reachable_point
 from nengo_cerebellum.compiled.playback import Playback
 from nengo_cerebellum.compiled.ports import Port
 from nengo_cerebellum.tasks.reaching.trials import Lesion, Reach, Rest, Trial
-from nengo_cerebellum.validation import finite_array, positive_array
+from nengo_cerebellum.validation import check_number, finite_array, positive_array
 
 # The parts of a reach, in seconds.
 SETTLE = 0.1  # held at the start, after the senses have caught up
 READY = 0.1  # free, before movement onset
 DWELL = 0.3  # after the movement's end, before the senses' delay
 
-SIZE = 12
+SIZE = 26
 
 
 class Schedule(nengo.Node):
@@ -25,6 +25,9 @@ class Schedule(nengo.Node):
 
     target, field, payload, push = Port(0, 2), Port(2, 4), Port(6), Port(7, 2)
     hold, freeze, imagine = Port(9), Port(10), Port(11)
+    joint_field, channel = Port(12, 4), Port(16, 3)
+    # For `Aiming`: where the hand starts, the way to the target, and the cursor.
+    start, cue, cursor = Port(19, 2), Port(21, 2), Port(23, 3)
 
     onsets = nengo.params.Parameter("onsets")
     end = nengo.params.NumberParam("end")
@@ -41,7 +44,7 @@ class Schedule(nengo.Node):
                     duration + DWELL + delay,
                 )
             elif isinstance(trial, Rest):
-                changes = [(0, {"push": 0, "freeze": 0})]
+                changes = [(0, {"push": 0, "freeze": 0, "cue": 0, "channel": 0})]
                 length = float(positive_array(trial.seconds, (), "seconds"))
             elif isinstance(trial, Lesion):
                 changes, length = [], 0
@@ -63,8 +66,20 @@ class Schedule(nengo.Node):
 def _changes(reach: Reach, duration: float, delay: float) -> list[tuple[float, dict]]:
     """What changes when, in seconds from movement onset."""
     body = Body()
+    start = reachable_point(body, reach.start, "start")
+    target = reachable_point(body, reach.target, "target")
+    cue = np.subtract(target, start)
+    across = np.array([-cue[1], cue[0]]) / (np.hypot(*cue) or 1)
+    clamped = reach.clamp is not None
+    angle = reach.clamp if clamped else reach.rotation
+    check_number(angle, "clamp" if clamped else "rotation", -np.pi, np.pi)
     placed = {
-        "target": reachable_point(body, reach.start, "start"),
+        "target": start,
+        "start": start,
+        "cue": 0,
+        "cursor": (angle, clamped, reach.feedback),
+        "channel": (*across, across @ start) if reach.channel else 0,
+        "joint_field": finite_array(reach.joint_field, (2, 2), "joint_field").ravel(),
         "field": finite_array(reach.field, (2, 2), "field").ravel(),
         "payload": finite_array(reach.payload, (), "payload"),
         "push": 0,
@@ -74,8 +89,9 @@ def _changes(reach: Reach, duration: float, delay: float) -> list[tuple[float, d
     }
     changes: list[tuple[float, dict]] = [
         (-READY - SETTLE - delay, placed),
+        (-READY - SETTLE, {"cue": cue}),
         (-READY, {"hold": 0, "freeze": reach.frozen}),
-        (0, {"target": reachable_point(body, reach.target, "target")}),
+        (0, {"target": target}),
     ]
     if jump := reach.jump:
         changes.append(
@@ -85,7 +101,7 @@ def _changes(reach: Reach, duration: float, delay: float) -> list[tuple[float, d
         positive_array(push.duration, (), "push duration")
         changes.append((push.time, {"push": finite_array(push.force, (2,), "push")}))
         changes.append((push.time + push.duration, {"push": 0}))
-    if not all(0 <= time <= duration + DWELL for time, _ in changes[3:]):
+    if not all(0 <= time <= duration + DWELL for time, _ in changes[4:]):
         raise ValidationError(
             f"A jump or push has to lie within {duration + DWELL} s of movement onset",
             "time",

@@ -1,6 +1,6 @@
 """A list of trials, run on the closed loop."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import nengo
@@ -10,20 +10,32 @@ from nengo.exceptions import ValidationError
 from nengo_cerebellum.arms.dynamics import Arm
 from nengo_cerebellum.arms.two_link import Body, hand_positions
 from nengo_cerebellum.cerebellum.activity import Activity, watch
+from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.tasks.reaching.aiming import Aiming
 from nengo_cerebellum.tasks.reaching.loop import ReachingLoop
 from nengo_cerebellum.tasks.reaching.results import Movements
 from nengo_cerebellum.tasks.reaching.schedule import DWELL, READY, Schedule
+from nengo_cerebellum.tasks.reaching.screen import Screen
 from nengo_cerebellum.tasks.reaching.trials import Lesion, Reach, Trial
 from nengo_cerebellum.tasks.wiring import wire
+from nengo_cerebellum.validation import check_count
 
 STRIDE = 20_000  # steps of a long wait between two clearings of the probes
 
 
 class ReachingTask(nengo.Network):
-    """A `ReachingLoop`, made with ``options``, that is put through ``trials``."""
+    """A `ReachingLoop`, made with ``options``, that is put through ``trials``.
+
+    With ``aiming``, the arguments of an `Aiming`, it also adapts to what the cursor
+    shows. ``circuits`` has every `Microcomplex` by the name that a `Lesion` uses.
+    """
 
     def __init__(
-        self, trials: Sequence[Trial], seed: int | None = None, **options: Any
+        self,
+        trials: Sequence[Trial],
+        seed: int | None = None,
+        aiming: Mapping[str, Any] | None = None,
+        **options: Any,
     ):
         super().__init__("reaching", seed)
         self.trials = list(trials)
@@ -31,26 +43,45 @@ class ReachingTask(nengo.Network):
         with self:
             self.loop = loop = ReachingLoop(**options)
             self.schedule = Schedule(self.trials, loop.duration, loop.horizon)
-            for name in (
-                "target",
-                "field",
-                "payload",
-                "push",
-                "hold",
-                "freeze",
-                "imagine",
-            ):
+            self.circuits = dict(loop.circuits)
+            target = self.schedule.target if aiming is None else self._aimed(aiming)
+            wire(target, loop.target)
+            for name in ("field", "payload", "push", "hold", "freeze", "imagine"):
                 wire(getattr(self.schedule, name), getattr(loop, name))
+            with nengo.Network("robot"):
+                wire(self.schedule.joint_field, loop.arm.joint_field)
+                wire(self.schedule.channel, loop.arm.channel)
             signals = loop.arm, loop.torque, loop.learned_torque, loop.predicted[:2]
             self._recorded = [nengo.Probe(signal, synapse=None) for signal in signals]
 
         for i, trial in enumerate(self.trials):
             if isinstance(trial, Lesion):
                 onset, lesion_seed = self.schedule.onsets[i], (seed or 0) + i
-                circuit = loop.circuit(trial.model)
+                circuit = self.circuits.get(trial.model)
+                if circuit is None:
+                    raise ValidationError(
+                        f"This task has the models {list(self.circuits)} "
+                        f"(got {trial.model!r})",
+                        "model",
+                    )
                 circuit.lesion(trial.population, trial.share, onset, lesion_seed)
             elif isinstance(trial, Reach) and trial.imagined and len(loop.circuits) < 2:
                 raise ValidationError('Imagined reaches need models="both"', "trials")
+
+    def _aimed(self, options: Mapping[str, Any]) -> nengo.Node:
+        """Add the screen and `Aiming`; returns the target as it is aimed at."""
+        schedule, loop = self.schedule, self.loop
+        screen, aiming = Screen(), Aiming(**options)
+        self.circuits |= aiming.circuits
+        wire(loop.arm.hand, screen.hand)
+        wire(schedule.start, screen.hand, -1)
+        wire(schedule.cue, screen.cue)
+        wire(schedule.cursor, screen.cursor)
+        wire(screen, aiming.senses, delay=loop.delay)
+        for name in ("start", "cue", "target", "freeze"):
+            wire(getattr(schedule, name), getattr(aiming, name))
+        wire(schedule.imagine, aiming.freeze)
+        return aiming.aimed
 
     def run(
         self,
@@ -63,6 +94,18 @@ class ReachingTask(nengo.Network):
         For the reaches whose numbers are in ``watched``, `activity` then holds the
         cells of the first internal model. ``on_reach`` is called after each reach.
         """
+        [movements] = self.batches(sim, max(len(self.trials), 1), watched, on_reach)
+        return movements
+
+    def batches(
+        self,
+        sim: nengo.Simulator,
+        size: int,
+        watched: Collection[int] = (),
+        on_reach: Callable[[], Any] = lambda: None,
+    ) -> Iterator[Movements]:
+        """As `run`, but yields ``size`` reaches at a time, to keep memory small."""
+        check_count(size, "size", 1, 10**9)
         if sim.n_steps:
             raise ValidationError("Has already run. Call its `reset` first", "sim")
         loop, dt = self.loop, sim.dt
@@ -73,42 +116,51 @@ class ReachingTask(nengo.Network):
             if isinstance(trial, Reach)
         ]
         window = np.arange(-round(READY / dt), round((loop.duration + DWELL) / dt))
-        signals = [
-            np.empty((len(reaches), window.size, p.size_in)) for p in self._recorded
-        ]
         self.activity = {}
 
-        for number, (_, onset) in enumerate(reaches):
-            self._wait_until(sim, onset + window[0] - 1)
-            if number in watched and loop.first_circuit is not None:
-                sim.run_steps(onset - sim.n_steps, progress_bar=False)
-                self.activity[number] = watch(
-                    sim, loop.first_circuit, round(loop.duration / dt)
-                )
-            sim.run_steps(onset + window[-1] - sim.n_steps, progress_bar=False)
-            for signal, probe in zip(signals, self._recorded, strict=True):
-                signal[number] = sim.data.raw[probe]
-            on_reach()
+        for first in range(0, max(len(reaches), 1), size):
+            batch = reaches[first : first + size]
+            signals = [
+                np.empty((len(batch), window.size, p.size_in)) for p in self._recorded
+            ]
+            for row, (_, onset) in enumerate(batch):
+                self._wait_until(sim, onset + window[0] - 1)
+                if first + row in watched and loop.first_circuit is not None:
+                    sim.run_steps(onset - sim.n_steps, progress_bar=False)
+                    self.activity[first + row] = watch(
+                        sim, loop.first_circuit, round(loop.duration / dt)
+                    )
+                sim.run_steps(onset + window[-1] - sim.n_steps, progress_bar=False)
+                for signal, probe in zip(signals, self._recorded, strict=True):
+                    signal[row] = sim.data.raw[probe]
+                on_reach()
+            yield self._movements(dt * window, [reach for reach, _ in batch], *signals)
         self._wait_until(sim, round(self.schedule.end / dt))
 
-        arm, torque, learned_torque, predicted = signals
-        predicted = hand_positions(Body(), predicted.reshape(-1, 2)).reshape(
-            torque.shape
-        )
-        if "forward" not in loop.circuits:
+    def _movements(
+        self,
+        t: Array,
+        reaches: list[Reach],
+        arm: Array,
+        torque: Array,
+        learned_torque: Array,
+        predicted_angles: Array,
+    ) -> Movements:
+        predicted = hand_positions(Body(), predicted_angles.reshape(-1, 2))
+        if "forward" not in self.circuits:
             predicted[:] = np.nan
         return Movements(
-            t=dt * window,
-            duration=loop.duration,
-            horizon=loop.horizon,
-            start=np.array([reach.start for reach, _ in reaches]),
-            target=np.array([reach.target for reach, _ in reaches]),
+            t=t,
+            duration=self.loop.duration,
+            horizon=self.loop.horizon,
+            start=np.array([reach.start for reach in reaches]),
+            target=np.array([reach.target for reach in reaches]),
             hand=arm[..., Arm.hand],
             velocity=arm[..., Arm.velocity],
             angles=arm[..., Arm.angles],
             torque=torque,
             learned_torque=learned_torque,
-            predicted=predicted,
+            predicted=predicted.reshape(torque.shape),
         )
 
     def _wait_until(self, sim: nengo.Simulator, step: int) -> None:

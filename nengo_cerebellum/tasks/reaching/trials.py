@@ -1,5 +1,6 @@
 """What the experimenter does: reaches, rests and lesions, in order."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +43,16 @@ class Reach:
         Plasticity is off.
     imagined
         The arm rests, and the inverse model rehearses against the forward model.
+    joint_field
+        A field on the joints: torque per joint rate, in N m s/rad.
+    channel
+        Stiff walls keep the hand on the straight line to the target.
+    rotation
+        The cursor is turned about the start by this angle, counter-clockwise.
+    clamp
+        The cursor goes at this angle from the target, wherever the hand goes.
+    feedback
+        The cursor is shown. Only a task with `Aiming` looks at it.
     """
 
     start: Pair
@@ -52,6 +63,11 @@ class Reach:
     push: Push | None = None
     frozen: bool = False
     imagined: bool = False
+    joint_field: Field = NO_FIELD
+    channel: bool = False
+    rotation: float = 0.0
+    clamp: float | None = None
+    feedback: bool = True
 
 
 @dataclass(frozen=True)
@@ -82,11 +98,23 @@ def centre_out(
 ) -> list[Reach]:
     """The standard task: 10 cm reaches in 8 directions, in shuffled cycles."""
     check_count(count, "trials", 1, MAX_TRIALS)
-    rng = np.random.default_rng(seed)
-    cycles = [rng.permutation(DIRECTIONS) for _ in range(0, count, DIRECTIONS)]
-    angles = np.concatenate(cycles)[:count] * 2 * np.pi / DIRECTIONS
-    x, y = hand_at(Body(), posture)
-    targets = zip(
-        x + DISTANCE * np.cos(angles), y + DISTANCE * np.sin(angles), strict=True
+    turns = shuffled_cycles(DIRECTIONS, count, np.random.default_rng(seed))
+    start = hand_at(Body(), posture)
+    return [
+        Reach(start, toward(start, turn * 2 * np.pi / DIRECTIONS), field, payload)
+        for turn in turns
+    ]
+
+
+def shuffled_cycles(size: int, count: int, rng: np.random.Generator) -> list[int]:
+    """``count`` indices below ``size``; each comes once before any comes again."""
+    cycles = (rng.permutation(size).tolist() for _ in range(0, count, size))
+    return [index for cycle in cycles for index in cycle][:count]
+
+
+def toward(start: Pair, direction: float, distance: float = DISTANCE) -> Pair:
+    """The point at a ``direction`` from ``start``, counter-clockwise from +x."""
+    return (
+        start[0] + distance * math.cos(direction),
+        start[1] + distance * math.sin(direction),
     )
-    return [Reach((x, y), target, field, payload) for target in targets]

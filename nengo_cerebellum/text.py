@@ -1,6 +1,7 @@
 """Split a text file into header rows and a block of numbers."""
 
 import csv
+import gzip
 import itertools
 import math
 import re
@@ -12,20 +13,24 @@ _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\xa0\u202f]*(e[-+]?\d+)?", re.IGNOREC
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _MAX_HEADER_LINES = 500
 
+# A comma comes after the others, since beside them it is a decimal mark.
+DELIMITERS = "\t;|, "
+
 Row = list[str]
 
 
 def read_lines(path: Path) -> list[str]:
     """The file's lines. Only names can hold other than ASCII, so none is fatal."""
-    return path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        return file.read().splitlines()
 
 
 def split_table(lines: list[str]) -> tuple[list[Row], list[tuple[int, str]], str]:
     """The header's rows, the numbered lines below them, and the delimiter."""
     filled = [(n, line) for n, line in enumerate(lines, 1) if line.strip(' \t,;"')]
     top = [line for _, line in filled[:_MAX_HEADER_LINES]]
-    # A comma comes after the others, since beside them it is a decimal mark.
-    for delimiter in "\t;|, ":
+    for delimiter in DELIMITERS:
         rows = [cells(line, delimiter) for line in top]
         numeric = [_is_numeric(row) for row in rows]
         for first, pair in enumerate(itertools.pairwise(numeric)):
@@ -59,18 +64,18 @@ def numbers(
             break
         end -= 1
     values = np.empty((end, len(columns)))
-    for i, (number, line) in enumerate(lines[:end]):
+    for i, (place, line) in enumerate(lines[:end]):
         row = cells(line, delimiter)
         if len(row) < width or any(row[width:]):
             cause = "is cut off" if len(row) < width else "has columns without names"
             raise ValueError(
-                f"line {number} has {len(row)} values where {width} are expected, so "
+                f"line {place} has {len(row)} values where {width} are expected, so "
                 f"the file {cause}. Export it again, or mend that line."
             )
         try:
             values[i] = [row[column] for column in columns]
         except ValueError:
-            values[i] = [_number(row[column], number) for column in columns]
+            values[i] = [number(row[column], place) for column in columns]
     values[np.isinf(values)] = np.nan
     return values
 
@@ -81,7 +86,8 @@ def _is_numeric(row: Row) -> bool:
     return found >= 2 and found > words
 
 
-def _number(cell: str, line: int) -> float:
+def number(cell: str, line: int) -> float:
+    """A cell's value, with either decimal mark; NaN if it is missing."""
     if cell.lower() in _MISSING:
         return math.nan
     try:

@@ -1,0 +1,1 @@
+"""Adaptation experiments on groups of model subjects, and sweeps of them."""

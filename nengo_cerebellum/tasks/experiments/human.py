@@ -1,0 +1,177 @@
+"""Reads people's reach directions from a table, and lines them up with a protocol."""
+
+import re
+import zlib
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from nengo_cerebellum.files import FileError, PathLike
+from nengo_cerebellum.tasks.experiments.plan import schedule_table, unroll
+from nengo_cerebellum.tasks.experiments.protocol import Protocol
+from nengo_cerebellum.text import DELIMITERS, cells, number, read_lines
+
+# A column's heading counts without its case, spaces and signs.
+HEADINGS = {
+    "trial": "trial trials trialno trialnum trialnumber tn",
+    "subject": "subject subjectid subj participant participantid id sn",
+    "hand_deg": "handdeg hand handangle handangledeg handtheta reachdeviation "
+    "reachdeviationdeg deviation",
+    "group": "group",
+    "block": "block phase",
+    "rotation_deg": "rotationdeg rotation schedule",
+    "clamp_deg": "clampdeg",
+    # These are no people, and are not used.
+    "cycle": "target targetdeg targetangle cycle feedback mean average sd se sem",
+}
+ROLES = {name: role for role, names in HEADINGS.items() for name in names.split()}
+MAX_FILE_SIZE = 200_000_000  # bytes
+MAX_GROUPS = 20
+TITLE_LINES = 100
+
+
+def read_human(path: PathLike, protocol: Protocol) -> pd.DataFrame:
+    """People's trials of ``protocol``: ``group``, ``subject``, ``trial``, ``hand_deg``.
+
+    The file has a row per person and trial, or a row per trial and a column per person.
+    """
+    path = Path(path)
+    try:
+        if path.stat().st_size > MAX_FILE_SIZE:
+            raise ValueError("it is over 200 MB. Keep one row per trial.")
+        people = _numbered(_long(_read_cells(path)))
+        return _aligned(people, protocol)[["group", "subject", "trial", "hand_deg"]]
+    except (ValueError, EOFError, zlib.error) as error:
+        raise FileError(f"Cannot use {path}: {error}") from None
+
+
+def _role(heading: str) -> str | None:
+    return ROLES.get(re.sub(r"[\W_]", "", heading.lower()))
+
+
+def _read_cells(path: Path) -> pd.DataFrame:
+    """The cells below the headings as text, indexed by their line."""
+    lines = [(n, x) for n, x in enumerate(read_lines(path), 1) if x.strip(' \t,;|"')]
+    for delimiter in DELIMITERS:
+        top = [cells(line, delimiter) for _, line in lines[:TITLE_LINES]]
+        found = [i for i, row in enumerate(top) if "trial" in map(_role, row)]
+        if found and len(top[found[0]]) > 1:
+            break
+    else:
+        raise ValueError("it needs a column headed `trial`, in a CSV file in UTF-8.")
+    headings = top[first := found[0]]
+    rows = {n: cells(line, delimiter) for n, line in lines[first + 1 :]}
+    rows = {n: row for n, row in rows.items() if row != headings}
+    while rows and not any(row := rows[next(reversed(rows))][1:]):
+        rows.popitem()  # a note underneath
+    width = max(i for i, heading in enumerate(headings, 1) if heading)
+    for line, row in rows.items():
+        if len(row) < width or any(row[width:]):
+            raise ValueError(
+                f"line {line} has {len(row)} values under {width} headings. Mend it, "
+                "or export the file again."
+            )
+    table = pd.DataFrame(
+        [row[:width] for row in rows.values()],
+        list(rows),
+        headings[:width],
+        dtype=object,
+    )
+    return table.drop(columns="", errors="ignore")
+
+
+def _long(table: pd.DataFrame) -> pd.DataFrame:
+    """One row per reach, with its numbers read."""
+    headings = list(table.columns)
+    # Phases may recur where blocks do not, so a block is the better guide.
+    if {"block", "phase"} <= {heading.lower() for heading in headings}:
+        table = table.loc[:, [heading.lower() != "phase" for heading in headings]]
+    table = table.rename(columns=lambda heading: _role(heading) or heading)
+    table = table.drop(columns="cycle", errors="ignore")
+    for name, count in Counter(table.columns).items():
+        if count > 1:
+            raise ValueError(f"{count} columns stand for {name!r}. Keep only one.")
+    if "hand_deg" not in table:
+        shared = [name for name in table if name in HEADINGS]
+        if "subject" in table or len(shared) == table.shape[1]:
+            raise ValueError(
+                f"none of its columns {headings[:20]} is the reach direction. Head "
+                "that one `hand_deg`."
+            )
+        table = table.melt(
+            shared, var_name="subject", value_name="hand_deg", ignore_index=False
+        )
+    for name in table.columns.intersection(
+        ["trial", "hand_deg", "rotation_deg", "clamp_deg"]
+    ):
+        table[name] = [number(cell, line) for line, cell in table[name].items()]
+    for name in ("group", "subject"):
+        table[name] = _labels(table[name]) if name in table else "people"
+    if not table.hand_deg.notna().any():
+        raise ValueError("it holds no reach direction.")
+    for line in table.index[~(table.trial >= 0) | (table.trial % 1 != 0)]:
+        raise ValueError(f"line {line} needs a whole number as its trial.")
+    for line in table.index[table.hand_deg.abs() > 360]:
+        raise ValueError(f"line {line} has over 360°. Give directions in degrees.")
+    return table.reset_index(names="line")
+
+
+def _labels(column: pd.Series) -> pd.Series:
+    """Names as first spelled. An empty cell continues the one above, as if merged."""
+    names = column.str.replace(r"[\x00-\x1f\x7f-\x9f]", "", regex=True).str[:80]
+    names = names.mask(names == "").ffill().fillna("people")
+    return names.groupby(names.str.lower().to_numpy()).transform("first")
+
+
+def _numbered(people: pd.DataFrame) -> pd.DataFrame:
+    """With trials that count from 1 through the whole experiment."""
+    reach = ["group", "subject", "trial"]
+    if "block" in people and people.duplicated(reach).any():
+        labels = _labels(people.block)
+        order = pd.to_numeric(labels, errors="coerce")
+        blocks = order if order.notna().all() else pd.Series(pd.factorize(labels)[0])
+        within = people.trial + (people.trial.min() == 0)
+        lengths = within.groupby(blocks).max()
+        people["trial"] = within + blocks.map(lengths.cumsum() - lengths)
+    for line in people.line[people.duplicated(reach)]:
+        raise ValueError(
+            f"line {line} repeats a person's trial. Number the trials through the "
+            "whole experiment, or add a column `subject` or `block`."
+        )
+    if people.group.nunique() > MAX_GROUPS:
+        raise ValueError(f"it has over {MAX_GROUPS} groups. Merge or remove some.")
+    people["trial"] += people.trial.min() == 0
+    return people.sort_values(reach)
+
+
+def _aligned(people: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
+    """Checked against the protocol's length, and mirrored where the turn was."""
+    plans = [unroll(protocol, group, 0) for group in protocol.groups]
+    length = max(sum(trial.phase.recorded for trial in plan) for plan in plans)
+    if people.trial.max() > length:
+        raise ValueError(
+            f"it goes to trial {people.trial.max():.0f}, and the protocol records "
+            f"{length}. Run the protocol that these people did."
+        )
+    people = people.astype({"trial": int})
+    schedule = schedule_table([trial for trial in plans[0] if trial.phase.recorded])
+    ours = _turns(schedule[["rotation_deg", "clamp_deg"]]).dropna()
+    theirs = _turns(people.reindex(columns=["rotation_deg", "clamp_deg"]))
+    first = theirs.groupby([people.group, people.subject]).transform("first")
+    if ours.empty or not (mirrored := first * ours.iloc[0] < 0).any():
+        return people
+    people.loc[mirrored, "hand_deg"] *= -1
+    if people.hand_deg[mirrored & (theirs == first)].mean() * ours.iloc[0] > 0:
+        raise ValueError(
+            "its hands turn with the rotation, not against it. If the directions are "
+            "already signed so that adaptation is positive, remove the column of "
+            "rotations."
+        )
+    return people
+
+
+def _turns(columns: pd.DataFrame) -> pd.Series:
+    """Per row, the first of the columns that turns the cursor; NaN if none does."""
+    return columns.replace(0, np.nan).bfill(axis=1).iloc[:, 0]

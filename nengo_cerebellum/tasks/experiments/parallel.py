@@ -1,0 +1,81 @@
+"""Many runs at once: on this machine's cores, or on a Dask cluster."""
+
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from typing import Any, TypeVar
+
+import joblib
+
+from nengo_cerebellum.validation import check_count
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+CONNECTING = 10  # s for which a scheduler is tried
+
+
+def completed(
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    cores: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[tuple[int, Result]]:
+    """Each job's index and result, as it ends. A warning that many give comes once."""
+    if cores is not None:
+        check_count(cores, "cores", 1, 1024)
+    calls = [(function, index, job) for index, job in enumerate(jobs)]
+    results = _on_cluster(calls, scheduler) if scheduler else _on_cores(calls, cores)
+    heard = set()
+    for index, result, raised in results:
+        for warning in raised:
+            if (kind := re.sub(r"-?\d+\.\d+", "", str(warning))) not in heard:
+                heard.add(kind)
+                warnings.warn(warning, stacklevel=2)
+        yield index, result
+
+
+def _call(call: tuple[Callable[[Any], Any], int, Any]) -> tuple[int, Any, list[Any]]:
+    function, index, job = call
+    with warnings.catch_warnings(record=True) as raised:
+        # Workers compete for Nengo's decoder cache, and do as well without it.
+        warnings.filterwarnings("ignore", "Decoder cache")
+        result = function(job)
+    return index, result, [warning.message for warning in raised]
+
+
+def _on_cores(calls: list[Any], cores: int | None) -> Iterator[Any]:
+    workers = max(min(cores or joblib.cpu_count(), len(calls)), 1)
+    pool = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
+    try:
+        yield from pool(map(joblib.delayed(_call), calls))
+    except BrokenExecutor:
+        raise ChildProcessError(
+            "A worker was killed, perhaps for lack of memory. Run this again, on fewer "
+            "cores if it recurs."
+        ) from None
+
+
+def _on_cluster(calls: list[Any], scheduler: str) -> Iterator[Any]:
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise ValueError(
+            'A scheduler needs Dask. Run: pip install "dask[distributed]"'
+        ) from None
+
+    with Client(scheduler, timeout=CONNECTING, set_as_default=False) as client:
+        lost = 0
+        for future in as_completed(
+            client.map(_call, calls, pure=False), loop=client.loop
+        ):
+            try:
+                yield future.result()
+            except KilledWorker:
+                lost += 1
+    if lost:
+        raise ChildProcessError(
+            f"{lost} runs killed every worker that tried them, perhaps for lack of "
+            "memory. Give the workers more, and run this again."
+        )

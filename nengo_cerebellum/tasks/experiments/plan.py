@@ -1,0 +1,120 @@
+"""A protocol, unrolled into one subject's trials."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field
+from nengo_cerebellum.tasks.experiments.phases import Conditions, Phase
+from nengo_cerebellum.tasks.experiments.protocol import Protocol
+from nengo_cerebellum.tasks.reaching.trials import Lesion, Rest, shuffled_cycles
+
+
+class Planned(NamedTuple):
+    """One trial to come."""
+
+    phase: Phase
+    conditions: Conditions  # the phase's, or those of its catch
+    target_deg: float
+    elevation_deg: float
+    posture_deg: tuple[float, float]
+    opens_phase: bool = False
+
+    @property
+    def field(self) -> Field:
+        return self.conditions.field or curl_field(self.conditions.curl)
+
+    def sideways(self, field: Field) -> float:
+        """The force of ``field`` to the left of this reach, per unit of speed."""
+        x, y = np.cos(np.radians(self.target_deg)), np.sin(np.radians(self.target_deg))
+        return float(np.round([-y, x] @ np.asarray(field) @ [x, y], 9))
+
+
+def unroll(protocol: Protocol, group: str, seed: int) -> list[Planned]:
+    """The trials of a subject in ``group``, practice included."""
+    rng, plan = np.random.default_rng(seed), []
+    for phase in protocol.phases_of(group):
+        every = phase.catch.every if phase.catch else phase.trials + 1
+        n_catches = phase.trials // every
+        usual = _draw(protocol, phase, phase, phase.trials - n_catches, rng)
+        catches = _draw(protocol, phase, phase.catch or phase, n_catches, rng)
+        plan.append(next(usual)._replace(opens_phase=True))
+        plan += [
+            next(usual if n % every else catches) for n in range(2, phase.trials + 1)
+        ]
+    return plan
+
+
+def _draw(
+    protocol: Protocol,
+    phase: Phase,
+    conditions: Conditions,
+    count: int,
+    rng: np.random.Generator,
+) -> Iterator[Planned]:
+    owner = conditions if conditions.targets_deg else phase
+    targets = owner.targets_deg or protocol.targets_deg
+    elevations = owner.elevations_deg or [0.0] * len(targets)
+    posture = conditions.posture_deg or phase.posture_deg or protocol.posture_deg
+    return (
+        Planned(phase, conditions, targets[i], elevations[i], posture)
+        for i in shuffled_cycles(len(targets), count, rng)
+    )
+
+
+def with_events(
+    plan: Sequence[Planned], movement: Callable[[Planned], Any], models: Sequence[str]
+) -> Iterator[Any]:
+    """Each trial's ``movement``, after the lesion and the rest that open its phase."""
+    for trial in plan:
+        if trial.opens_phase and (damage := trial.phase.lesion):
+            for model in damage.models or models:
+                yield Lesion(model, damage.population, damage.share)
+        if trial.opens_phase and trial.phase.rest:
+            yield Rest(trial.phase.rest)
+        yield movement(trial)
+
+
+def first_field(plan: Sequence[Planned]) -> Field:
+    """The first recorded field, which later forces are measured against."""
+    fields = (trial.field for trial in plan if trial.phase.recorded)
+    return next((field for field in fields if field != NO_FIELD), NO_FIELD)
+
+
+def opposing(plan: Sequence[Planned]) -> list[int]:
+    """Per trial, +1 if a turn to the left opposes the first perturbation, else -1."""
+    for trial in plan:
+        given = trial.conditions
+        turn = given.rotation_deg or given.clamp_deg or -given.shift[0]
+        if trial.phase.recorded and turn:
+            return [-1 if turn > 0 else 1] * len(plan)
+        if trial.phase.recorded and trial.field != NO_FIELD:
+            return [-1 if other.sideways(trial.field) > 0 else 1 for other in plan]
+    return [1] * len(plan)
+
+
+def schedule_table(plan: Sequence[Planned]) -> pd.DataFrame:
+    """A row per trial, with angles signed as the hand's will be."""
+    reference, rows = first_field(plan), []
+    for trial, sign in zip(plan, opposing(plan), strict=True):
+        given, whole = trial.conditions, trial.sideways(reference)
+        rows.append(
+            {
+                "phase": trial.phase.name,
+                "catch": given is not trial.phase,
+                "target_deg": trial.target_deg,
+                "rotation_deg": sign * given.rotation_deg + 0.0,
+                "clamp_deg": np.nan
+                if given.clamp_deg is None
+                else sign * given.clamp_deg + 0.0,
+                "field_share": trial.sideways(trial.field) / whole + 0.0
+                if whole
+                else 0.0,
+                "channel": given.channel,
+                "feedback": given.feedback,
+                "frozen": given.frozen,
+            }
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,149 @@
+"""The description of a whole experiment."""
+
+import itertools
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from nengo_cerebellum.files import PathLike
+from nengo_cerebellum.tasks.experiments.description import (
+    Description,
+    Name,
+    ProtocolError,
+    check_known,
+)
+from nengo_cerebellum.tasks.experiments.measures import Measure
+from nengo_cerebellum.tasks.experiments.phases import ONLY_FOR, Angles, Phase, Posture
+from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
+from nengo_cerebellum.tasks.experiments.subject import Subject
+from nengo_cerebellum.tasks.reaching.trials import DISTANCE, MAX_TRIALS
+
+ENDS, END_TRIALS = ("first", "last"), 8
+MAX_FILE_SIZE = 5_000_000  # bytes
+
+
+class Protocol(Description):
+    """An experiment: ``phases`` of trials that each of ``groups`` goes through.
+
+    The fields are those of a protocol file, which docs/protocols.md lists.
+    """
+
+    title: Name = "Experiment"
+    about: str = Field("", max_length=2000)
+    arm: Literal["planar", "synergy"] = "planar"
+    subject: Subject = Subject()
+    groups: tuple[Name, ...] = Field(("all",), min_length=1, max_length=20)
+    targets_deg: Angles = (0, 45, 90, 135, 180, 225, 270, 315)
+    posture_deg: Posture = (45, 90)
+    distance: float = Field(DISTANCE, ge=0.01, le=0.5)
+    duration: float = Field(0.5, ge=0.1, le=10)
+    phases: tuple[Phase, ...] = Field(min_length=1, max_length=MAX_TRIALS)
+    measures: tuple[Measure, ...] = Field((), max_length=200)
+
+    def phases_of(self, group: str) -> list[Phase]:
+        """The phases that ``group`` goes through."""
+        check_known(group, self.groups, "group")
+        return [phase for phase in self.phases if group in (phase.groups or [group])]
+
+    @property
+    def figures(self) -> list[Measure]:
+        """Its ``measures`` or, if it lists none, how each phase begins and ends."""
+        if self.measures:
+            return list(self.measures)
+        figures: dict[str, dict[str, Any]] = {}
+        for group in self.groups:
+            for phase in (p for p in self.phases_of(group) if p.recorded):
+                whose = f"{group}, " * (len(self.groups) > 1) + phase.name
+                for column, end in itertools.product(("hand_deg", "error_mm"), ENDS):
+                    name = f"{whose}: {column}, {end} {END_TRIALS}"
+                    fields = {"name": name, "phase": phase.name, "group": group}
+                    figures[name] = fields | {"column": column, end: END_TRIALS}
+        return [Measure.model_construct(**fields) for fields in figures.values()]
+
+    def varied(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with ``changes``: fields of it, of its subject, or ``PHASE.FIELD``."""
+        data = self.model_dump(exclude_unset=True)
+        owners: dict[str, list[dict[str, Any]]] = {
+            name: [data]
+            for name in ("distance", "duration", "targets_deg", "posture_deg")
+        }
+        if self.arm == "planar":
+            subject = data.setdefault("subject", {})
+            owners |= {name: [subject] for name in Subject.model_fields}
+        for phase in data["phases"]:
+            for field in Phase.model_fields:
+                owners.setdefault(f"{phase['name']}.{field}", []).append(phase)
+        for name, value in changes.items():
+            check_known(name, owners, "parameter")
+            for owner in owners[name]:
+                owner[name.rpartition(".")[2]] = value
+        return self.parse(data, self.title)
+
+    @model_validator(mode="after")
+    def _check_phases(self) -> Self:
+        _check_distinct(self.groups, "groups")
+        circuits = self.subject.circuits if self.arm == "planar" else ["aiming"]
+        for phase in self.phases:
+            for group in phase.groups:
+                check_known(group, self.groups, "group")
+            for model in phase.lesion.models if phase.lesion else ():
+                check_known(model, circuits, "model")
+        for group in self.groups:
+            phases = self.phases_of(group)
+            if not any(phase.recorded for phase in phases):
+                raise ValueError(f"The group {group!r} needs a recorded phase.")
+            if sum(phase.trials for phase in phases) > MAX_TRIALS:
+                raise ValueError(f"A subject can do {MAX_TRIALS:,} trials at most.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_arm(self) -> Self:
+        other = "synergy" if self.arm == "planar" else "planar"
+        catches = [phase.catch for phase in self.phases if phase.catch]
+        parts: list[Description] = [self, *self.phases, *catches]
+        for part in parts:
+            for name in ONLY_FOR[other] & part.model_fields_set:
+                if getattr(part, name) != type(part).model_fields[name].default:
+                    raise ValueError(f'{name} needs arm = "{other}".')
+        return self
+
+    @model_validator(mode="after")
+    def _check_measures(self) -> Self:
+        _check_distinct((measure.name for measure in self.measures), "measures")
+        recorded = {phase.name for phase in self.phases if phase.recorded}
+        for measure in self.measures:
+            check_known(measure.phase, recorded, "recorded phase")
+            if measure.group:
+                check_known(measure.group, self.groups, "group")
+            if measure.share_of:
+                wholes = [m.name for m in self.measures if not m.share_of]
+                check_known(measure.share_of, wholes, "measure")
+        return self
+
+
+def _check_distinct(names: Iterable[str], kind: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"Two {kind} are named {name!r}. Rename one.")
+
+
+def read_protocol(source: PathLike) -> Protocol:
+    """The shipped experiment of this name, or the one in this TOML file."""
+    path = SHIPPED.get(str(source).lower(), Path(source))
+    if not path.suffix and not path.is_file():
+        check_known(str(source), SHIPPED, "experiment")
+    if path.stat().st_size > MAX_FILE_SIZE:
+        raise ProtocolError(
+            f"{source} is over {MAX_FILE_SIZE:,} bytes: no protocol is."
+        )
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ProtocolError(f"{source} is not UTF-8 text. Save it as that.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ProtocolError(f"{source} is not valid TOML: {error}") from None
+    return Protocol.parse({"title": path.stem[:80], **data}, str(source))

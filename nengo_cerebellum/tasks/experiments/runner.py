@@ -1,0 +1,98 @@
+"""Runs model subjects through a protocol."""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import nengo
+import pandas as pd
+
+from nengo_cerebellum.simulator.simulator import Simulator
+from nengo_cerebellum.tasks.experiments import planar
+from nengo_cerebellum.tasks.experiments.description import ProtocolError, check_known
+from nengo_cerebellum.tasks.experiments.parallel import completed
+from nengo_cerebellum.tasks.experiments.plan import opposing, schedule_table, unroll
+from nengo_cerebellum.tasks.experiments.protocol import Protocol
+from nengo_cerebellum.validation import check_count
+
+SIMULATORS = {"compiled": Simulator, "nengo": nengo.Simulator}
+ARMS: dict[str, ModuleType] = {"planar": planar}
+MAX_SUBJECTS, MAX_SEED = 1000, 2**31 - 2000
+FIRST_COLUMNS = ["subject", "trial", "phase", "target_deg", "hand_deg", "group", "seed"]
+
+
+class Participant(NamedTuple):
+    """One model subject in one protocol."""
+
+    protocol: Protocol
+    group: str
+    seed: int
+    number: int = 1
+    simulator: str = "compiled"
+
+    def run(self) -> pd.DataFrame:
+        """A row per recorded trial."""
+        arm, plan = (
+            ARMS[self.protocol.arm],
+            unroll(self.protocol, self.group, self.seed),
+        )
+        task = arm.task(self.protocol, plan, self.seed)
+        with SIMULATORS[self.simulator](task, progress_bar=False) as sim:
+            table = schedule_table(plan).join(arm.perform(task, sim, plan))
+        table["hand_deg"] *= opposing(plan)
+        table = table[[trial.phase.recorded for trial in plan]].assign(
+            subject=self.number,
+            trial=lambda rows: range(1, len(rows) + 1),
+            group=self.group,
+            seed=self.seed,
+        )
+        return table[FIRST_COLUMNS + table.columns.drop(FIRST_COLUMNS).tolist()]
+
+
+def run_experiment(
+    protocol: Protocol,
+    subjects: int = 20,
+    seed: int = 0,
+    *,
+    simulator: str = "compiled",
+    cores: int | None = None,
+    on_subject: Callable[[], Any] = lambda: None,
+) -> pd.DataFrame:
+    """Run ``subjects`` in each group, on all cores; returns a row per recorded trial.
+
+    A group's subjects have the seeds from ``seed`` on. The columns are those of
+    ``trials.csv`` and, for the planar arm, ``path``: the hand's way from the start.
+    """
+    check_count(subjects, "subjects", 1, MAX_SUBJECTS)
+    check_count(seed, "seed", 0, MAX_SEED)
+    check_runnable(protocol)
+    check_known(simulator, SIMULATORS, "simulator")
+    participants = [
+        Participant(protocol, group, seed + i, g * subjects + i + 1, simulator)
+        for g, group in enumerate(protocol.groups)
+        for i in range(subjects)
+    ]
+    tables = {}
+    for index, table in completed(Participant.run, participants, cores):
+        tables[index] = table
+        on_subject()
+    return pd.concat([tables[index] for index in sorted(tables)], ignore_index=True)
+
+
+def check_runnable(protocol: Protocol) -> None:
+    """Refuse now what only a subject's trials would show, as a target out of reach."""
+    if not isinstance(protocol, Protocol):
+        raise ProtocolError(
+            f"Give a Protocol, as from read_protocol (got {protocol!r})."
+        )
+    tables = []
+    for group in protocol.groups:
+        plan = unroll(protocol, group, 0)
+        ARMS[protocol.arm].task(protocol, plan, 0)
+        tables.append(schedule_table(plan).assign(group=group, subject=group))
+    for measure in protocol.measures:
+        if measure.select(pd.concat(tables)).empty:
+            raise ProtocolError(
+                f"The measure {measure.name!r} has no trials. Check its group, catch "
+                "and targets_deg against its phase."
+            )

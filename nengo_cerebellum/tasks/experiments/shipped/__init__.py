@@ -1,0 +1,5 @@
+"""The protocol files of the experiments that come with the package."""
+
+from pathlib import Path
+
+SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
