@@ -1,5 +1,7 @@
 """Adaptation of pointing to prisms, a shift and a tool, each with a frozen control."""
 
+import time
+
 import numpy as np
 from figures import main
 
@@ -60,10 +62,12 @@ def figures(phases):
 
 def measure(seed, **change):
     control = figures(subject(seed, frozen=True, **change))
-    return figures(subject(seed, **change)) | {
-        f"frozen: {name}": control[name]
-        for name in ("cut, %", "cut on untrained targets, %", "after-effect, °")
-    }
+    start = time.perf_counter()
+    found = figures(subject(seed, **change))
+    found["time for one subject, s"] = time.perf_counter() - start
+    for name in "cut, %", "cut on untrained targets, %", "after-effect, °":
+        found[f"frozen: {name}"] = control[name]
+    return found
 
 
 def prism(seed):

@@ -62,6 +62,15 @@ def test_vor(example):
     assert example["reflex_gain"](1.6, frozen=True)[-1] == pytest.approx(1, abs=0.02)
 
 
+def test_prism(example):
+    learning, frozen = example["errors"].values()
+    worn = np.flatnonzero(example["PRISMS"])
+    assert learning[worn[0]] == pytest.approx(10, abs=1)
+    assert np.abs(learning[worn[-3:]]).max() < 1
+    assert learning[worn[-1] + 1] < -5
+    assert frozen == pytest.approx(np.degrees(example["PRISMS"]), abs=1)
+
+
 def test_mujoco_arm(example):
     loop = example["loop"]
     with loop:

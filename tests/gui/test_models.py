@@ -24,10 +24,11 @@ def test_models_are_listed_and_a_wrong_name_is_refused():
     listed = CliRunner().invoke(app, ["gui"]).output
     assert [line.split()[0] for line in listed.splitlines()] == [
         "function",
+        "prism",
         "reaching",
         "synergy",
     ]
-    assert "function, reaching" in CliRunner().invoke(app, ["gui", "arm"]).output
+    assert "function, prism" in CliRunner().invoke(app, ["gui", "arm"]).output
 
 
 class Gui:
@@ -167,3 +168,20 @@ def test_synergy(tmp_path):
         assert min(gui.play_until(moved + wait) for wait in (3, 4.5, 6)) > 50
         gui.reset()
         assert gui.play_until(1.5) < 15
+
+
+@pytest.mark.slow
+@needs_chromium
+def test_prism(tmp_path):
+    with opened("prism", tmp_path) as gui:
+        first, learned = gui.play_until(2.2), gui.play_until(26.2)
+        assert learned < 0.2 * first
+        gui.slide("frozen", 1)
+        gui.slide("prism °", 0.5)  # off: the after-effect stays, being frozen
+        after_effect = gui.worst_until(gui.now + 16, since=gui.now + 10)
+        assert after_effect > 0.7 * first
+        gui.slide("tool cm", 0.75)
+        assert gui.worst_until(gui.now + 8, since=gui.now) > 1.3 * after_effect
+        gui.page.screenshot(path=tmp_path / "prism.png")
+        gui.reset()
+        assert gui.play_until(2.2) == pytest.approx(first, rel=0.1)

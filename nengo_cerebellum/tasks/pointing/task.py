@@ -1,6 +1,6 @@
 """A list of pointing trials, run on the closed loop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import nengo
@@ -12,6 +12,7 @@ from nengo_cerebellum.tasks.pointing.loop import PointingLoop
 from nengo_cerebellum.tasks.pointing.results import Endpoints
 from nengo_cerebellum.tasks.pointing.schedule import Schedule
 from nengo_cerebellum.tasks.pointing.trials import Point, Trial
+from nengo_cerebellum.tasks.pointing.workspace import check_reachable
 from nengo_cerebellum.tasks.reaching.trials import Lesion
 from nengo_cerebellum.tasks.wiring import wire
 
@@ -26,11 +27,13 @@ class PointingTask(nengo.Network):
 
     def __init__(
         self,
-        trials: Sequence[Trial],
+        trials: Iterable[Trial],
         controller: Controller | None = None,
         seed: int | None = None,
         **circuit: Any,
     ):
+        if not isinstance(trials, Iterable):
+            raise ValidationError(f"Must be a list (got {trials!r})", "trials")
         super().__init__("pointing", seed)
         self.trials = list(trials)
         with self:
@@ -42,7 +45,9 @@ class PointingTask(nengo.Network):
             self._tip = nengo.Probe(loop.tip, sample_every=step)
 
         for i, trial in enumerate(self.trials):
-            if isinstance(trial, Lesion):
+            if isinstance(trial, Point):
+                check_reachable(trial.target, trial.tool, loop.controller)
+            elif isinstance(trial, Lesion):
                 if trial.model != MODEL:
                     raise ValidationError(
                         f"Must be {MODEL!r} (got {trial.model!r})", "model"

@@ -8,6 +8,7 @@ from nengo.exceptions import ValidationError
 from nengo_cerebellum.mocap import synthetic_catches
 from nengo_cerebellum.synergies import Controller, train_controller
 from nengo_cerebellum.synergies.stable import Stable
+from nengo_cerebellum.synergies.working_range import IN_RANGE
 from nengo_cerebellum.tasks.pointing.scene import EYE, bearing
 from nengo_cerebellum.validation import check_number
 
@@ -59,3 +60,14 @@ def target_at(
             "target",
         )
     return tuple(reached[int(_DEPTH * len(reached))].tolist())
+
+
+def check_reachable(target: Position, tool: float, controller: Controller) -> None:
+    """Refuse a target that is farther from the working range than ``tool`` is long."""
+    gap = np.linalg.norm(controller.working_range.nearest(target) - target)
+    if gap > tool + IN_RANGE:
+        raise ValidationError(
+            f"{target} lies {gap * 1000:.1f} mm outside the working range. "
+            "`target_at` gives targets within it",
+            "target",
+        )
