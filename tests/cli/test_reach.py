@@ -91,7 +91,7 @@ def test_an_earlier_run_is_replaced_only_when_asked():
         (["--curl", "nan"], "curl"),
         (["--payload", "-1"], "payload"),
         (["--trials", "1000000"], "trials"),
-        (["--granule", "1000000000"], "n_granule"),
+        (["--granule", "1000000000"], "granule"),
         (["--load-weights", "absent.npz"], "absent.npz"),
         (["--save-weights", "absent/w.npz"], "absent/w.npz"),
     ],

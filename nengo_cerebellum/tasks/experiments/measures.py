@@ -12,6 +12,11 @@ from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.tasks.experiments.description import Description, Name
 from nengo_cerebellum.tasks.experiments.phases import Angles
 
+COLUMNS = {
+    "planar": ("hand_deg", "error_mm", "velocity_correlation", "adaptation_index"),
+    "synergy": ("hand_deg", "error_mm"),
+}
+
 
 class Measure(Description):
     """One figure of an experiment, and what ``people`` show, from a ``source``.
@@ -21,9 +26,7 @@ class Measure(Description):
 
     name: Name
     phase: Name
-    column: Literal[
-        "hand_deg", "error_mm", "velocity_correlation", "adaptation_index"
-    ] = "hand_deg"
+    column: str = "hand_deg"
     statistic: Literal["mean", "time_constant"] = "mean"
     group: Name | None = None
     catch: bool = False

@@ -15,15 +15,29 @@ Viscosity = Annotated[float, Field(ge=-1000, le=1000)]
 Offset = Annotated[float, Field(ge=-1, le=1)]
 
 
-class Conditions(Description):
-    """What a trial is like. Angles are counter-clockwise, seen from above."""
+class Layout(Description):
+    """Where the trials start and end. What is left out comes from the level above."""
 
     targets_deg: Angles | None = None
-    rotation_deg: Turn = 0.0
+    elevations_deg: Angles | None = None
+    posture_deg: Posture | None = None
+
+    @model_validator(mode="after")
+    def _pair_elevations(self) -> Self:
+        if self.elevations_deg and len(self.elevations_deg) != len(
+            self.targets_deg or ()
+        ):
+            raise ValueError("Give one of elevations_deg for each of targets_deg.")
+        return self
+
+
+class Conditions(Layout):
+    """What a trial is like. Angles are counter-clockwise, seen from above."""
+
     feedback: bool = True
     frozen: bool = False
 
-    posture_deg: Posture | None = None
+    rotation_deg: Turn = 0.0
     clamp_deg: Turn | None = None
     curl: Viscosity = 0.0
     field: tuple[tuple[Viscosity, Viscosity], tuple[Viscosity, Viscosity]] | None = None
@@ -31,7 +45,7 @@ class Conditions(Description):
     payload: float = Field(0.0, ge=0, le=100)
     channel: bool = False
 
-    elevations_deg: Angles | None = None
+    prism_deg: float = Field(0.0, ge=-90, le=90)
     shift: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
     tool: float = Field(0.0, ge=0, le=1)
 
@@ -48,17 +62,13 @@ class Conditions(Description):
                 "A channel takes the place of the field. Leave out curl and field, or "
                 "put channel = true into the phase's catch."
             )
-        if self.elevations_deg and len(self.elevations_deg) != len(
-            self.targets_deg or ()
-        ):
-            raise ValueError("Give one of elevations_deg for each of targets_deg.")
         return self
 
 
 ONLY_FOR = {
     "planar": {"posture_deg", "clamp_deg", "curl", "field", "joint_space_from_deg"}
-    | {"payload", "channel", "distance", "duration", "subject"},
-    "synergy": {"elevations_deg", "shift", "tool"},
+    | {"rotation_deg", "payload", "channel", "distance", "duration", "subject"},
+    "synergy": {"elevations_deg", "prism_deg", "shift", "tool"},
 }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field
-from nengo_cerebellum.tasks.experiments.phases import Conditions, Phase
+from nengo_cerebellum.tasks.experiments.phases import Conditions, Layout, Phase
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
 from nengo_cerebellum.tasks.reaching.trials import Lesion, Rest, shuffled_cycles
 
@@ -54,8 +54,8 @@ def _draw(
     count: int,
     rng: np.random.Generator,
 ) -> Iterator[Planned]:
-    owner = conditions if conditions.targets_deg else phase
-    targets = owner.targets_deg or protocol.targets_deg
+    layouts: list[Layout] = [conditions, phase, protocol]
+    owner, targets = next((x, x.targets_deg) for x in layouts if x.targets_deg)
     elevations = owner.elevations_deg or [0.0] * len(targets)
     posture = conditions.posture_deg or phase.posture_deg or protocol.posture_deg
     return (
@@ -87,7 +87,9 @@ def opposing(plan: Sequence[Planned]) -> list[int]:
     """Per trial, +1 if a turn to the left opposes the first perturbation, else -1."""
     for trial in plan:
         given = trial.conditions
-        turn = given.rotation_deg or given.clamp_deg or -given.shift[0]
+        turn = (
+            given.rotation_deg or given.clamp_deg or given.prism_deg or -given.shift[0]
+        )
         if trial.phase.recorded and turn:
             return [-1 if turn > 0 else 1] * len(plan)
         if trial.phase.recorded and trial.field != NO_FIELD:
@@ -98,8 +100,10 @@ def opposing(plan: Sequence[Planned]) -> list[int]:
 def schedule_table(plan: Sequence[Planned]) -> pd.DataFrame:
     """A row per trial, with angles signed as the hand's will be."""
     reference, rows = first_field(plan), []
+    prism = next(filter(None, (trial.conditions.prism_deg for trial in plan)), 0)
     for trial, sign in zip(plan, opposing(plan), strict=True):
-        given, whole = trial.conditions, trial.sideways(reference)
+        given, whole = trial.conditions, trial.sideways(reference) or prism
+        part = trial.sideways(trial.field) or given.prism_deg
         rows.append(
             {
                 "phase": trial.phase.name,
@@ -109,9 +113,7 @@ def schedule_table(plan: Sequence[Planned]) -> pd.DataFrame:
                 "clamp_deg": np.nan
                 if given.clamp_deg is None
                 else sign * given.clamp_deg + 0.0,
-                "field_share": trial.sideways(trial.field) / whole + 0.0
-                if whole
-                else 0.0,
+                "deflection": part / whole + 0.0 if whole else 0.0,
                 "channel": given.channel,
                 "feedback": given.feedback,
                 "frozen": given.frozen,

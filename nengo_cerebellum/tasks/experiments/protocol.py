@@ -16,8 +16,14 @@ from nengo_cerebellum.tasks.experiments.description import (
     ProtocolError,
     check_known,
 )
-from nengo_cerebellum.tasks.experiments.measures import Measure
-from nengo_cerebellum.tasks.experiments.phases import ONLY_FOR, Angles, Phase, Posture
+from nengo_cerebellum.tasks.experiments.measures import COLUMNS, Measure
+from nengo_cerebellum.tasks.experiments.phases import (
+    ONLY_FOR,
+    Angles,
+    Layout,
+    Phase,
+    Posture,
+)
 from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
 from nengo_cerebellum.tasks.experiments.subject import Subject
 from nengo_cerebellum.tasks.reaching.trials import DISTANCE, MAX_TRIALS
@@ -26,7 +32,7 @@ ENDS, END_TRIALS = ("first", "last"), 8
 MAX_FILE_SIZE = 5_000_000  # bytes
 
 
-class Protocol(Description):
+class Protocol(Layout):
     """An experiment: ``phases`` of trials that each of ``groups`` goes through.
 
     The fields are those of a protocol file, which docs/protocols.md lists.
@@ -114,9 +120,11 @@ class Protocol(Description):
     @model_validator(mode="after")
     def _check_measures(self) -> Self:
         _check_distinct((measure.name for measure in self.measures), "measures")
+        columns = COLUMNS[self.arm]
         recorded = {phase.name for phase in self.phases if phase.recorded}
         for measure in self.measures:
             check_known(measure.phase, recorded, "recorded phase")
+            check_known(measure.column, columns, f"column for the {self.arm} arm")
             if measure.group:
                 check_known(measure.group, self.groups, "group")
             if measure.share_of:

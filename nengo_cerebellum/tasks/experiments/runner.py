@@ -8,7 +8,7 @@ import nengo
 import pandas as pd
 
 from nengo_cerebellum.simulator.simulator import Simulator
-from nengo_cerebellum.tasks.experiments import planar
+from nengo_cerebellum.tasks.experiments import planar, synergy
 from nengo_cerebellum.tasks.experiments.description import ProtocolError, check_known
 from nengo_cerebellum.tasks.experiments.parallel import completed
 from nengo_cerebellum.tasks.experiments.plan import opposing, schedule_table, unroll
@@ -16,7 +16,7 @@ from nengo_cerebellum.tasks.experiments.protocol import Protocol
 from nengo_cerebellum.validation import check_count
 
 SIMULATORS = {"compiled": Simulator, "nengo": nengo.Simulator}
-ARMS: dict[str, ModuleType] = {"planar": planar}
+ARMS: dict[str, ModuleType] = {"planar": planar, "synergy": synergy}
 MAX_SUBJECTS, MAX_SEED = 1000, 2**31 - 2000
 FIRST_COLUMNS = ["subject", "trial", "phase", "target_deg", "hand_deg", "group", "seed"]
 

@@ -12,7 +12,7 @@ from scipy.optimize import least_squares
 from nengo_cerebellum.compiled.kernels import Array, kernel
 
 # Slow retention, fast retention as a share of it, fast rate, slow rate as a share of
-# it, and the degrees by which the first field deflects a naive hand.
+# it, and the degrees by which the first field or prism deflects the hand.
 STARTS = [(0.99, 0.6, 0.3, 0.2, 10), (0.999, 0.95, 0.05, 0.2, 10)]
 BOUNDS = (0, [1, 1, 1, 1, 90])
 LEAST_TRIALS = 10
@@ -32,9 +32,9 @@ class TwoState(NamedTuple):
 def fit_two_state(trials: pd.DataFrame, curve: pd.Series) -> TwoState | None:
     """Fit ``curve``, the mean ``hand_deg`` by trial, under the schedule in ``trials``.
 
-    Gives None if there is no rotation, clamp or field to learn from.
+    Gives None if there is no rotation, clamp, field or prism to learn from.
     """
-    columns = ["rotation_deg", "clamp_deg", "field_share", "feedback", "channel"]
+    columns = ["rotation_deg", "clamp_deg", "deflection", "feedback", "channel"]
     schedule = trials.groupby("trial")[[*columns, "frozen", "catch"]].mean()
     wanted = curve.reindex(schedule.index).to_numpy()
     used = np.isfinite(wanted) & (schedule.channel + schedule.catch == 0).to_numpy()

@@ -1,0 +1,99 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import nengo_cerebellum as nc
+
+PROTOCOL = nc.Protocol(
+    phases=[
+        nc.Phase(name="aligned", trials=1),
+        nc.Phase(name="rotated", trials=2, rotation_deg=30),
+    ]
+)
+# Synthetic people.
+LONG = "subject,trial,hand_deg\nA,1,-0.5\nA,2,1.25\nA,3,\nB,1,2.5\nB,2,3\nB,3,9\n"
+WIDE = "block,trial,schedule,A,B\n1,1,0,-0.5,2.5\n2,1,-30,1.25,3\n2,2,-30,,9\n"
+RAW = (
+    "subject,trial,rotation,hand angle\nA,1,0,0.5\nA,2,30,-1.25\nA,3,30,NA\n"
+    "B,1,0,2.5\nB,2,-30,3\nB,3,-30,9\n"
+)
+HANDS = [[-0.5, 1.25, np.nan], [2.5, 3, 9]]
+
+SAVED = {
+    "clean": lambda text: text,
+    "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "semicolons": lambda text: text.replace(",", ";").replace(".", ","),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "capitals": str.upper,
+    "title": lambda text: "Study 2, all trials,,\n,,\n" + text + "\n,,\nChecked,,\n",
+    "empty rows": lambda text: text.replace("\n", "\n\n"),
+    "empty column": lambda text: text.replace("\n", ",\n"),
+    "padded": lambda text: text.replace(",", ", ").replace("-", "−"),
+    "quoted": lambda text: "\n".join(
+        ",".join(
+            f'"{cell}"' for cell in line.replace(",", ";").replace(".", ",").split(";")
+        )
+        for line in text.split("\n")
+    ),
+    "reversed rows": lambda text: "\n".join(
+        [text.split("\n")[0], *text.split("\n")[:0:-1]]
+    ),
+}
+
+
+def hands(path):
+    people = nc.read_human(path, PROTOCOL)
+    return people.pivot(index="subject", columns="trial", values="hand_deg")
+
+
+@pytest.mark.parametrize("how", SAVED)
+@pytest.mark.parametrize("text", [LONG, WIDE, RAW], ids=["long", "wide", "raw"])
+def test_files_as_people_save_them(tmp_path, text, how):
+    (path := tmp_path / "people.csv").write_bytes(SAVED[how](text).encode())
+    table = hands(path)
+    assert (list(table.index), list(table.columns)) == (["A", "B"], [1, 2, 3])
+    np.testing.assert_array_equal(table, HANDS)
+
+
+def test_a_compressed_file(tmp_path):
+    (path := tmp_path / "people.csv.gz").write_bytes(gzip.compress(LONG.encode()))
+    np.testing.assert_array_equal(hands(path), HANDS)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.lists(st.floats(-180, 180), min_size=3, max_size=3), min_size=1),
+    st.sampled_from([(",", "."), (";", ","), ("\t", ",")]),
+    st.sampled_from([0, 1]),
+)
+def test_any_values_come_back(tmp_path, values, marks, first_trial):
+    names = [f"p{i:03}" for i in range(len(values))]
+    trials = pd.RangeIndex(first_trial, first_trial + 3, name="Trial")
+    table = pd.DataFrame(np.transpose(values), trials, names)
+    table.to_csv(tmp_path / "people.csv", sep=marks[0], decimal=marks[1])
+    np.testing.assert_array_equal(hands(tmp_path / "people.csv"), values)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "headed `trial`"),
+        (LONG.replace("hand_deg", "angle"), "Head that one `hand_deg`"),
+        (LONG.replace("1.25", "1,25"), "line 3 has 4 values under 3"),
+        (LONG.replace("1.25", "left"), "line 3 has 'left'"),
+        (LONG.replace("1.25", "1250"), "line 3 has over 360"),
+        (LONG.replace("A,2", "A,1"), "line 3 repeats"),
+        (LONG.replace("A,2", "A,"), "line 3 needs a whole number"),
+        (LONG.replace("B,3", "B,4"), "goes to trial 4, and the protocol records 3"),
+        (RAW.replace("-1.25", "1.25"), "remove the column of rotations"),
+        ("subject,trial,hand_deg\n", "no reach direction"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_the_cause(tmp_path, text, message):
+    (path := tmp_path / "people.csv").write_text(text)
+    with pytest.raises(nc.FileError, match=message):
+        nc.read_human(path, PROTOCOL)

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nengo_cerebellum as nc
+from nengo_cerebellum.tasks.experiments import planar
+from nengo_cerebellum.tasks.experiments.plan import opposing, unroll
+from nengo_cerebellum.tasks.experiments.runner import check_runnable
+from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
+
+PHASE = '[[phases]]\nname = "a"\ntrials = 8\n'
+MEASURE = '[[measures]]\nname = "m"\nphase = "a"\n'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, encoding="utf-8"):
+        path = tmp_path / "mine.toml"
+        path.write_text(text, encoding=encoding)
+        return nc.read_protocol(path)
+
+    return read
+
+
+def test_a_file_and_objects_describe_the_same(read):
+    text = PHASE + "curl = 13\ncatch = { every = 4, channel = true }\n"
+    phase = nc.Phase(name="a", trials=8, curl=13, catch=nc.Catch(every=4, channel=True))
+    protocol = nc.Protocol(title="mine", phases=[phase])
+    assert read(text) == read(text.replace("\n", "\r\n"), "utf-8-sig") == protocol
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PHASE + "rotaton_deg = 30", "phases #1.*'rotaton_deg'.*'rotation_deg'"),
+        (PHASE + "Curl = 3", "'Curl'.*'curl'"),
+        (PHASE + "catch = { evry = 3 }", "catch.*'evry'.*'every'"),
+        (PHASE.replace("phases", "phase"), "'phase'.*'phases'"),
+        ("[subject]\ndelai = 0\n" + PHASE, "'delai'.*'delay'"),
+        (PHASE + 'groups = ["al"]', "'al'.*'all'"),
+        (PHASE + MEASURE + 'column = "hand"', "'hand'.*'hand_deg'"),
+        (PHASE + MEASURE.replace('"a"', '"aa"'), "'aa'.*'a'"),
+        (PHASE + 'lesion = {population="olive", share=1, models=["slo"]}', "'slow'"),
+        (PHASE.replace("8", "0"), "trials.*greater than or equal to 1"),
+        (PHASE.replace("8", "15000") * 2, "20,000 trials at most"),
+        (PHASE + "curl = nan", "curl"),
+        (PHASE + "field = [1, 2]", "field"),
+        (PHASE + "clamp_deg = 3\nrotation_deg = 3", "leave out rotation_deg"),
+        (PHASE + "channel = true\ncurl = 3", "takes the place of the field"),
+        (PHASE + "tool = 0.1", 'tool needs arm = "synergy"'),
+        (PHASE + "recorded = false", "needs a recorded phase"),
+        (PHASE + "curl = ", "not valid TOML"),
+        (PHASE + MEASURE + "catch = true", "'m' has no trials"),
+    ],
+)
+def test_mistakes_are_named_before_anything_runs(read, text, message):
+    with pytest.raises(nc.ProtocolError, match=message):
+        check_runnable(read(text))
+
+
+def test_more_mistakes():
+    with pytest.raises(ValueError, match="'two-rate'"):
+        nc.read_protocol("tworate")
+    with pytest.raises(ValueError, match="'trials'"):
+        nc.Phase(name="a", trails=3)
+    with pytest.raises(ValueError, match=r"'clamp\.clamp_deg'"):
+        nc.read_protocol("clamp").varied({"clamp.clamp": 3})
+    with pytest.raises(ValueError, match=r"target at \d+° in 'practice'.*out of reach"):
+        nc.run_experiment(nc.read_protocol("clamp").varied({"distance": 0.4}))
+
+
+@pytest.mark.parametrize("name", sorted(SHIPPED.keys() - {"reach"}))
+def test_the_experiments_share_one_parameter_set(name):
+    assert nc.read_protocol(name).subject == nc.Subject()
+
+
+def test_reach_is_the_standard_task():
+    protocol = nc.read_protocol("reach")
+    trials = planar.task(protocol, unroll(protocol, "all", 3), 3).trials[:320]
+    for ours, standard in zip(trials, nc.centre_out(320, 3), strict=True):
+        assert ours.field == standard.field
+        assert ours.target == pytest.approx(standard.target, abs=1e-12)
+
+
+@given(st.integers(1, 9), st.integers(2, 9), st.integers(9, 99), st.integers(0, 99))
+def test_targets_are_balanced_in_usual_and_in_catch_trials(targets, every, count, seed):
+    phase = nc.Phase(name="a", trials=count, curl=5, catch=nc.Catch(every=every))
+    plan = unroll(nc.Protocol(targets_deg=range(targets), phases=[phase]), "all", seed)
+    catches = [n for n, trial in enumerate(plan, 1) if trial.field == nc.NO_FIELD]
+    assert (len(plan), catches) == (count, list(range(every, count + 1, every)))
+    for caught in (True, False):
+        seen = [t.target_deg for n, t in enumerate(plan, 1) if (n in catches) == caught]
+        assert np.ptp(np.bincount(np.array(seen, int), minlength=targets)) <= 1
+
+
+@pytest.mark.parametrize("name", ["rotation_deg", "clamp_deg", "curl"])
+def test_the_sign_follows_the_first_perturbation(name):
+    def sign(first):
+        phases = [nc.Phase(name="a", trials=1, **{name: x}) for x in (0, first, -first)]
+        [sign] = set(opposing(unroll(nc.Protocol(phases=phases), "all", 0)))
+        return sign
+
+    # A positive curl pushes clockwise, and a positive turn is counter-clockwise.
+    assert (sign(5), sign(-5)) == ((1, -1) if name == "curl" else (-1, 1))
