@@ -1,5 +1,6 @@
 """Writes an experiment's table of trials, its figures and its page."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,10 +38,12 @@ def write_experiment(
         f"{trials.subject.nunique()}, with the seeds {trials.seed.min()} to "
         f"{trials.seed.max()}"
     )
+    if people is not None:
+        overview["People"] = textwrap.shorten(", ".join(people.subject.unique()), 400)
     scores = {
         f"Model against {curve.label}": f"{curve.rms_from_model:.2f}° RMS, R² = "
         f"{curve.explained:.2f} ({len(curve.hands)} people, "
-        f"{curve.hands.shape[1]} trials)"
+        f"trials {min(curve.hands)} to {max(curve.hands)} of {trials.trial.max()})"
         for curve in compared
         if curve.human
     }

@@ -1,5 +1,7 @@
 """Reads people's reach directions from a table, and lines them up with a protocol."""
 
+import csv
+import itertools
 import re
 import zlib
 from collections import Counter
@@ -14,6 +16,7 @@ from nengo_cerebellum.tasks.experiments.protocol import Protocol
 from nengo_cerebellum.text import DELIMITERS, cells, number, read_lines
 
 # A column's heading counts without its case, spaces and signs.
+SUMMARIES = ("total", "sum", "mean", "average", "median", "sd", "se", "sem")
 HEADINGS = {
     "trial": "trial trials trialno trialnum trialnumber tn",
     "subject": "subject subjectid subj participant participantid id sn",
@@ -24,7 +27,7 @@ HEADINGS = {
     "rotation_deg": "rotationdeg rotation schedule",
     "clamp_deg": "clampdeg",
     # These are no people, and are not used.
-    "cycle": "target targetdeg targetangle cycle feedback mean average sd se sem",
+    "cycle": "cycle target targetdeg targetangle feedback " + " ".join(SUMMARIES),
 }
 ROLES = {name: role for role, names in HEADINGS.items() for name in names.split()}
 MAX_FILE_SIZE = 200_000_000  # bytes
@@ -43,7 +46,7 @@ def read_human(path: PathLike, protocol: Protocol) -> pd.DataFrame:
             raise ValueError("it is over 200 MB. Keep one row per trial.")
         people = _numbered(_long(_read_cells(path)))
         return _aligned(people, protocol)[["group", "subject", "trial", "hand_deg"]]
-    except (ValueError, EOFError, zlib.error) as error:
+    except (ValueError, EOFError, csv.Error, zlib.error) as error:
         raise FileError(f"Cannot use {path}: {error}") from None
 
 
@@ -53,18 +56,25 @@ def _role(heading: str) -> str | None:
 
 def _read_cells(path: Path) -> pd.DataFrame:
     """The cells below the headings as text, indexed by their line."""
-    lines = [(n, x) for n, x in enumerate(read_lines(path), 1) if x.strip(' \t,;|"')]
-    for delimiter in DELIMITERS:
-        top = [cells(line, delimiter) for _, line in lines[:TITLE_LINES]]
-        found = [i for i, row in enumerate(top) if "trial" in map(_role, row)]
-        if found and len(top[found[0]]) > 1:
+    lines = read_lines(path)
+    for delimiter, first in itertools.product(
+        DELIMITERS, range(len(lines[:TITLE_LINES]))
+    ):
+        headings = cells(lines[first], delimiter)
+        if len(headings) > 1 and "trial" in map(_role, headings):
             break
     else:
         raise ValueError("it needs a column headed `trial`, in a CSV file in UTF-8.")
-    headings = top[first := found[0]]
-    rows = {n: cells(line, delimiter) for n, line in lines[first + 1 :]}
-    rows = {n: row for n, row in rows.items() if row != headings}
-    while rows and not any(row := rows[next(reversed(rows))][1:]):
+    reader = csv.reader(lines[first + 1 :], delimiter=delimiter, skipinitialspace=True)
+    rows = {
+        first + 1 + reader.line_num: [cell.strip() for cell in row] for row in reader
+    }
+    rows = {
+        line: row
+        for line, row in rows.items()
+        if any(row) and row != headings and row[0].lower() not in SUMMARIES
+    }
+    while rows and not any(rows[next(reversed(rows))][1:]):
         rows.popitem()  # a note underneath
     width = max(i for i, heading in enumerate(headings, 1) if heading)
     for line, row in rows.items():
@@ -73,12 +83,8 @@ def _read_cells(path: Path) -> pd.DataFrame:
                 f"line {line} has {len(row)} values under {width} headings. Mend it, "
                 "or export the file again."
             )
-    table = pd.DataFrame(
-        [row[:width] for row in rows.values()],
-        list(rows),
-        headings[:width],
-        dtype=object,
-    )
+    values = [row[:width] for row in rows.values()]
+    table = pd.DataFrame(values, list(rows), headings[:width], dtype=object)
     return table.drop(columns="", errors="ignore")
 
 
@@ -95,17 +101,25 @@ def _long(table: pd.DataFrame) -> pd.DataFrame:
             raise ValueError(f"{count} columns stand for {name!r}. Keep only one.")
     if "hand_deg" not in table:
         shared = [name for name in table if name in HEADINGS]
-        if "subject" in table or len(shared) == table.shape[1]:
+        people = [
+            name
+            for name in table.columns.drop(shared)
+            if table[name].str.contains(r"\d").any()
+        ]
+        if "subject" in table or not people:
             raise ValueError(
                 f"none of its columns {headings[:20]} is the reach direction. Head "
                 "that one `hand_deg`."
             )
         table = table.melt(
-            shared, var_name="subject", value_name="hand_deg", ignore_index=False
+            shared,
+            people,
+            var_name="subject",
+            value_name="hand_deg",
+            ignore_index=False,
         )
-    for name in table.columns.intersection(
-        ["trial", "hand_deg", "rotation_deg", "clamp_deg"]
-    ):
+    angles = table.columns.intersection(["hand_deg", "rotation_deg", "clamp_deg"])
+    for name in ("trial", *angles):
         table[name] = [number(cell, line) for line, cell in table[name].items()]
     for name in ("group", "subject"):
         table[name] = _labels(table[name]) if name in table else "people"
@@ -113,7 +127,7 @@ def _long(table: pd.DataFrame) -> pd.DataFrame:
         raise ValueError("it holds no reach direction.")
     for line in table.index[~(table.trial >= 0) | (table.trial % 1 != 0)]:
         raise ValueError(f"line {line} needs a whole number as its trial.")
-    for line in table.index[table.hand_deg.abs() > 360]:
+    for line in table.index[(table[angles].abs() > 360).any(axis=1)]:
         raise ValueError(f"line {line} has over 360°. Give directions in degrees.")
     return table.reset_index(names="line")
 

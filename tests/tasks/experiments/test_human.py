@@ -30,6 +30,10 @@ SAVED = {
     "tabs": lambda text: text.replace(",", "\t"),
     "capitals": str.upper,
     "title": lambda text: "Study 2, all trials,,\n,,\n" + text + "\n,,\nChecked,,\n",
+    "total": lambda text: text + "Total" + ",9" * text.split("\n")[0].count(","),
+    "remarks": lambda text: text.replace("\n", ',"fine,\nchecked"\n').replace(
+        '"fine,\nchecked"', "remark", 1
+    ),
     "empty rows": lambda text: text.replace("\n", "\n\n"),
     "empty column": lambda text: text.replace("\n", ",\n"),
     "padded": lambda text: text.replace(",", ", ").replace("-", "−"),
