@@ -22,8 +22,8 @@ def against_people(trials, people, last):
         spread = curve.hands[last].mean(axis=1).std()
         fit = np.round(curve.fit[:5], 3).tolist()
         print(
-            f"  {curve.label}: {curve.rms_from_model:.2f}° RMS from the model, asymptotes' "
-            f"SD {spread:.2f}°, two-state fit and misfit {fit}"
+            f"  {curve.label}: {curve.rms_from_model:.2f}° RMS from the model, "
+            f"asymptotes' SD {spread:.2f}°, two-state fit and misfit {fit}"
         )
 
 

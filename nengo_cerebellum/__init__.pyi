@@ -50,10 +50,10 @@ from .tasks.reaching.pacer import Pacer as Pacer
 from .tasks.reaching.results import Movements as Movements
 from .tasks.reaching.task import ReachingTask as ReachingTask
 from .tasks.reaching.trials import Jump as Jump
-from .tasks.reaching.trials import Lesion as Lesion
 from .tasks.reaching.trials import Push as Push
 from .tasks.reaching.trials import Reach as Reach
-from .tasks.reaching.trials import Rest as Rest
 from .tasks.reaching.trials import centre_out as centre_out
 from .tasks.synergy_arm import SynergyArm as SynergyArm
 from .tasks.tracking import TrackingLoop as TrackingLoop
+from .tasks.trials import Lesion as Lesion
+from .tasks.trials import Rest as Rest

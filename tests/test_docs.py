@@ -4,6 +4,7 @@ import configparser
 import re
 import runpy
 import shlex
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -33,9 +34,27 @@ CHECKS = {
     "synergies.md": lambda v: (
         np.linalg.norm(v["sim"].data[v["hand"]][-1] - v["target"]) < 0.015
     ),
+    "protocols.md": lambda v: (
+        v["trials"].query("phase == 'rotation'").hand_deg.mean() > 15
+        and v["protocol"]
+        == nc.Protocol(**tomllib.loads(blocks("protocols.md", "toml")[0]))
+    ),
+    "sweeps.md": lambda v: (
+        v["table"]
+        .query("measure == 'learning: error_mm, last 8'")
+        .groupby("models")
+        .value.mean()
+        .idxmin()
+        == "inverse"
+    ),
     "mocap.md": lambda v: v["movements"].fit_error < 0.01,
 }
-SHORT_FORM = {"reach": ["--trials", "8"], "synergy": ["--restarts", "1"]}
+SHORT_FORM = {
+    "reach": ["--trials", "8"],
+    "synergy": ["--restarts", "1"],
+    "experiment": ["--subjects", "1"],
+    "sweep": ["--seeds", "1"],
+}
 
 
 def blocks(name, language):
@@ -47,7 +66,8 @@ def blocks(name, language):
 def commands(name):
     """A page's runs of a model. The GUI's and the installs have tests of their own."""
     return re.findall(
-        r"nengo-cerebellum ((?:reach|synergy).*)", "".join(blocks(name, "sh"))
+        r"nengo-cerebellum ((?:reach|synergy|experiment|sweep).*)",
+        "".join(blocks(name, "sh")),
     )
 
 
@@ -59,6 +79,7 @@ def enter_folder(tmp_path, monkeypatch):
             if not CATCHES.exists():
                 pytest.skip("needs recorded catches")
             Path("catches").symlink_to(CATCHES)
+        Path("people.csv").write_text("trial,synthetic\n1,0\n2,1\n")
 
     return enter
 
@@ -95,6 +116,15 @@ def test_links_lead_somewhere(name):
         r"\]\((?!https?:)([^)#]+)", PAGES[name].read_text(encoding="utf-8")
     )
     assert [link for link in links if not (PAGES[name].parent / link).exists()] == []
+
+
+def test_the_papers_table_names_code_and_tests_that_exist():
+    page = PAGES["papers.md"].read_text(encoding="utf-8")
+    named = re.findall(r"`(\S+\.py)(?:::(\w+))?`", page)
+    assert len(named) > 40
+    for file, test in named:
+        source = ROOT / ("tests" if test else "nengo_cerebellum") / file
+        assert f"def {test}" in source.read_text(encoding="utf-8") or not test
 
 
 def test_the_api_reference_is_current_and_whole():

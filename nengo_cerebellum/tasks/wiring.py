@@ -8,6 +8,11 @@ from numpy.typing import ArrayLike
 from nengo_cerebellum.compiled.delay import Delay
 
 
+def relay(size: int, label: str) -> nengo.Node:
+    """A Node that passes on the sum of its inputs."""
+    return nengo.Node(size_in=size, label=label)
+
+
 def wire(
     pre: Any, post: Any, gain: ArrayLike | None = None, delay: float | None = None
 ) -> None:

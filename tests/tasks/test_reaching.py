@@ -86,7 +86,6 @@ def test_both_simulators_move_the_arm_alike(Simulator):
         ([nc.Reach((0, 0.4), (0, 0.5), push=nc.Push(5, (1, 0)))], {}, "within 0.8 s"),
         ([nc.Reach((0, 0.4), (0, 0.5), imagined=True)], {"models": "inverse"}, "both"),
         ([nc.Lesion("forward")], {"models": "inverse"}, "has the models"),
-        ([nc.Rest(-1)], {}, "seconds"),
         ([], {"delay": 100}, "delay"),
         ([], {"models": "all"}, "models"),
     ],
@@ -128,3 +127,9 @@ def test_lost_cells_are_made_up_for():
     for cells in ("granule", "purkinje"):
         assert figures[f"{cells}, next 8"] > 1.3 * figures["before"]
         assert figures[f"{cells}, last 16 of 160"] < 1.25 * figures["before"]
+
+
+@pytest.mark.parametrize("seconds", [0, -1, np.nan, 1e30, "1", (1, 2)])
+def test_a_wrong_rest_is_refused(seconds):
+    with pytest.raises(ValidationError, match="seconds"):
+        nc.Rest(seconds)

@@ -66,14 +66,10 @@ def _read_cells(path: Path) -> pd.DataFrame:
     else:
         raise ValueError("it needs a column headed `trial`, in a CSV file in UTF-8.")
     reader = csv.reader(lines[first + 1 :], delimiter=delimiter, skipinitialspace=True)
-    rows = {
-        first + 1 + reader.line_num: [cell.strip() for cell in row] for row in reader
-    }
-    rows = {
-        line: row
-        for line, row in rows.items()
-        if any(row) and row != headings and row[0].lower() not in SUMMARIES
-    }
+    rows = {}
+    for row in ([cell.strip() for cell in row] for row in reader):
+        if any(row) and row != headings and row[0].lower() not in SUMMARIES:
+            rows[first + 1 + reader.line_num] = row
     while rows and not any(rows[next(reversed(rows))][1:]):
         rows.popitem()  # a note underneath
     width = max(i for i, heading in enumerate(headings, 1) if heading)

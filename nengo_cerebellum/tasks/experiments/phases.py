@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from nengo_cerebellum.tasks.experiments.description import Description, Name
-from nengo_cerebellum.tasks.reaching.trials import MAX_TRIALS
+from nengo_cerebellum.tasks.trials import MAX_REST, MAX_TRIALS
 
 Angle = Annotated[float, Field(ge=-360, le=360)]
 Angles = Annotated[tuple[Angle, ...], Field(min_length=1, max_length=360)]
@@ -100,7 +100,7 @@ class Phase(Conditions):
     trials: int = Field(ge=1, le=MAX_TRIALS)
     recorded: bool = True
     groups: tuple[Name, ...] = ()
-    rest: float = Field(0.0, ge=0, le=86_400)
+    rest: float = Field(0.0, ge=0, le=MAX_REST)
     lesion: Damage | None = None
     catch: Catch | None = None
 

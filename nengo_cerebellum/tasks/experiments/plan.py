@@ -9,7 +9,7 @@ import pandas as pd
 from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field
 from nengo_cerebellum.tasks.experiments.phases import Conditions, Layout, Phase
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
-from nengo_cerebellum.tasks.reaching.trials import Lesion, Rest, shuffled_cycles
+from nengo_cerebellum.tasks.trials import Lesion, Rest, shuffled_cycles
 
 
 class Planned(NamedTuple):

@@ -26,7 +26,8 @@ from nengo_cerebellum.tasks.experiments.phases import (
 )
 from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
 from nengo_cerebellum.tasks.experiments.subject import Subject
-from nengo_cerebellum.tasks.reaching.trials import DISTANCE, MAX_TRIALS
+from nengo_cerebellum.tasks.reaching.trials import DISTANCE
+from nengo_cerebellum.tasks.trials import MAX_TRIALS
 
 ENDS, END_TRIALS = ("first", "last"), 8
 MAX_FILE_SIZE = 5_000_000  # bytes

@@ -90,8 +90,9 @@ def check_runnable(protocol: Protocol) -> None:
         plan = unroll(protocol, group, 0)
         ARMS[protocol.arm].task(protocol, plan, 0)
         tables.append(schedule_table(plan).assign(group=group, subject=group))
+    schedules = pd.concat(tables)
     for measure in protocol.measures:
-        if measure.select(pd.concat(tables)).empty:
+        if measure.select(schedules).empty:
             raise ProtocolError(
                 f"The measure {measure.name!r} has no trials. Check its group, catch "
                 "and targets_deg against its phase."

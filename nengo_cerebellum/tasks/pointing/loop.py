@@ -17,7 +17,7 @@ from nengo_cerebellum.tasks.pointing.clock import Clock
 from nengo_cerebellum.tasks.pointing.scene import Glasses, Tool
 from nengo_cerebellum.tasks.pointing.workspace import stable_controller
 from nengo_cerebellum.tasks.synergy_arm import SynergyArm
-from nengo_cerebellum.tasks.wiring import wire
+from nengo_cerebellum.tasks.wiring import relay, wire
 from nengo_cerebellum.validation import check_number
 
 MAX_DELAY = 1.0  # s
@@ -71,10 +71,10 @@ class PointingLoop(nengo.Network):
         region = controller.working_range
         super().__init__("pointing loop")
         with self:
-            self.target, self.shift = _node(3, "target"), _node(3, "shift")
-            self.prism, self.tool = _node(1, "prism"), _node(1, "tool")
-            self.freeze, self.blind = _node(1, "freeze"), _node(1, "blind")
-            self.pause = _node(1, "pause")
+            self.target, self.shift = relay(3, "target"), relay(3, "shift")
+            self.prism, self.tool = relay(1, "prism"), relay(1, "tool")
+            self.freeze, self.blind = relay(1, "freeze"), relay(1, "blind")
+            self.pause = relay(1, "pause")
 
             self.clock = Clock(controller.step_duration, delay)
             self.arm = SynergyArm(controller, spiking=True, n_neurons=n_neurons)
@@ -130,7 +130,3 @@ class PointingLoop(nengo.Network):
         scores = nengo.Node(SeenScores(region, step), label=label)
         wire(position, scores)
         return scores
-
-
-def _node(size: int, label: str) -> nengo.Node:
-    return nengo.Node(size_in=size, label=label)

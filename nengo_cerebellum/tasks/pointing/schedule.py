@@ -9,10 +9,7 @@ from nengo.exceptions import ValidationError
 from nengo_cerebellum.compiled.playback import Playback
 from nengo_cerebellum.compiled.ports import Port
 from nengo_cerebellum.tasks.pointing.trials import Point, Trial
-from nengo_cerebellum.tasks.reaching.trials import Lesion, Rest
-from nengo_cerebellum.validation import check_number, positive_array
-
-MAX_REST = 1e6  # s
+from nengo_cerebellum.tasks.trials import Lesion, Rest
 
 
 class Schedule(nengo.Node):
@@ -37,9 +34,7 @@ class Schedule(nengo.Node):
             if isinstance(trial, Point):
                 row, length = _signals(trial), period
             elif isinstance(trial, Rest):
-                seconds = float(positive_array(trial.seconds, (), "seconds"))
-                check_number(seconds, "seconds", 0, MAX_REST)
-                row, length = _paused(row), step * round(seconds / step)
+                row, length = _paused(row), step * round(trial.seconds / step)
             elif isinstance(trial, Lesion):
                 length = 0
             else:

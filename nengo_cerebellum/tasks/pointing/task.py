@@ -13,7 +13,7 @@ from nengo_cerebellum.tasks.pointing.results import Endpoints
 from nengo_cerebellum.tasks.pointing.schedule import Schedule
 from nengo_cerebellum.tasks.pointing.trials import Point, Trial
 from nengo_cerebellum.tasks.pointing.workspace import check_reachable
-from nengo_cerebellum.tasks.reaching.trials import Lesion
+from nengo_cerebellum.tasks.trials import add_lesions
 from nengo_cerebellum.tasks.wiring import wire
 
 MODEL = "aiming"  # what a `Lesion` calls the microcomplex
@@ -44,18 +44,10 @@ class PointingTask(nengo.Network):
                 wire(getattr(self.schedule, name), getattr(loop, name))
             self._tip = nengo.Probe(loop.tip, sample_every=step)
 
-        for i, trial in enumerate(self.trials):
-            if isinstance(trial, Point):
-                check_reachable(trial.target, trial.tool, loop.controller)
-            elif isinstance(trial, Lesion):
-                if trial.model != MODEL:
-                    raise ValidationError(
-                        f"Must be {MODEL!r} (got {trial.model!r})", "model"
-                    )
-                onset, lesion_seed = self.schedule.onsets[i], (seed or 0) + i
-                loop.cerebellum.lesion(
-                    trial.population, trial.share, onset, lesion_seed
-                )
+        add_lesions(self.trials, self.schedule.onsets, {MODEL: loop.cerebellum}, seed)
+        points = [trial for trial in self.trials if isinstance(trial, Point)]
+        for target, tool in dict.fromkeys((p.target, p.tool) for p in points):
+            check_reachable(target, tool, loop.controller)
 
     def run(
         self, sim: nengo.Simulator, on_reach: Callable[[], Any] = lambda: None

@@ -7,7 +7,7 @@ import numpy as np
 from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.tasks.pointing.workspace import Position
-from nengo_cerebellum.tasks.reaching.trials import Lesion, Rest
+from nengo_cerebellum.tasks.trials import Lesion, Rest
 from nengo_cerebellum.validation import check_number, finite_array
 
 MAX_PRISM = math.pi / 2

@@ -14,7 +14,7 @@ from nengo_cerebellum.compiled.switch import Switch
 from nengo_cerebellum.tasks.reaching.forward_model import ForwardModel
 from nengo_cerebellum.tasks.reaching.inverse_model import InverseModel
 from nengo_cerebellum.tasks.reaching.steering import Steering, default_gain
-from nengo_cerebellum.tasks.wiring import wire
+from nengo_cerebellum.tasks.wiring import relay, wire
 from nengo_cerebellum.validation import check_number, finite_array
 
 CONDITIONS = ("none", "forward", "inverse", "both")
@@ -79,13 +79,13 @@ class ReachingLoop(nengo.Network):
         self.delay, self.horizon, self.duration = delay, horizon, duration
         self.circuits: dict[str, Microcomplex] = {}
         with self:
-            self.target, self.field = _node(2, "target"), _node(4, "field")
-            self.payload, self.push = _node(1, "payload"), _node(2, "push")
-            self.hold, self.freeze = _node(1, "hold"), _node(1, "freeze")
-            self.imagine = _node(1, "imagine")
-            self.command, self.sensed = _node(2, "command"), _node(4, "sensed")
-            self.learned_torque = _node(2, "learned torque")
-            self.predicted = _node(4, "predicted")
+            self.target, self.field = relay(2, "target"), relay(4, "field")
+            self.payload, self.push = relay(1, "payload"), relay(2, "push")
+            self.hold, self.freeze = relay(1, "hold"), relay(1, "freeze")
+            self.imagine = relay(1, "imagine")
+            self.command, self.sensed = relay(2, "command"), relay(4, "sensed")
+            self.learned_torque = relay(2, "learned torque")
+            self.predicted = relay(4, "predicted")
 
             self._add_body(use_estimate=steering_gain is not None)
             if models in ("inverse", "both"):
@@ -180,7 +180,3 @@ class ReachingLoop(nengo.Network):
         for blind in (self.hold, self.imagine):
             wire(blind, steering.pause)
             wire(blind, steering.pause, delay=self.delay)
-
-
-def _node(size: int, label: str) -> nengo.Node:
-    return nengo.Node(size_in=size, label=label)

@@ -9,7 +9,8 @@ from nengo.exceptions import ValidationError
 from nengo_cerebellum.arms.two_link import HOME, Body, hand_at, reachable_point
 from nengo_cerebellum.compiled.playback import Playback
 from nengo_cerebellum.compiled.ports import Port
-from nengo_cerebellum.tasks.reaching.trials import Lesion, Reach, Rest, Trial
+from nengo_cerebellum.tasks.reaching.trials import Reach, Trial
+from nengo_cerebellum.tasks.trials import Lesion, Rest
 from nengo_cerebellum.validation import check_number, finite_array, positive_array
 
 # The parts of a reach, in seconds.
@@ -45,7 +46,7 @@ class Schedule(nengo.Node):
                 )
             elif isinstance(trial, Rest):
                 changes = [(0, {"push": 0, "freeze": 0, "cue": 0, "channel": 0})]
-                length = float(positive_array(trial.seconds, (), "seconds"))
+                length = trial.seconds
             elif isinstance(trial, Lesion):
                 changes, length = [], 0
             else:

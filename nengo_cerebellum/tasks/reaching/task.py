@@ -16,7 +16,8 @@ from nengo_cerebellum.tasks.reaching.loop import ReachingLoop
 from nengo_cerebellum.tasks.reaching.results import Movements
 from nengo_cerebellum.tasks.reaching.schedule import DWELL, READY, Schedule
 from nengo_cerebellum.tasks.reaching.screen import Screen
-from nengo_cerebellum.tasks.reaching.trials import Lesion, Reach, Trial
+from nengo_cerebellum.tasks.reaching.trials import Reach, Trial
+from nengo_cerebellum.tasks.trials import add_lesions
 from nengo_cerebellum.tasks.wiring import wire
 from nengo_cerebellum.validation import check_count
 
@@ -54,19 +55,10 @@ class ReachingTask(nengo.Network):
             signals = loop.arm, loop.torque, loop.learned_torque, loop.predicted[:2]
             self._recorded = [nengo.Probe(signal, synapse=None) for signal in signals]
 
-        for i, trial in enumerate(self.trials):
-            if isinstance(trial, Lesion):
-                onset, lesion_seed = self.schedule.onsets[i], (seed or 0) + i
-                circuit = self.circuits.get(trial.model)
-                if circuit is None:
-                    raise ValidationError(
-                        f"This task has the models {list(self.circuits)} "
-                        f"(got {trial.model!r})",
-                        "model",
-                    )
-                circuit.lesion(trial.population, trial.share, onset, lesion_seed)
-            elif isinstance(trial, Reach) and trial.imagined and len(loop.circuits) < 2:
-                raise ValidationError('Imagined reaches need models="both"', "trials")
+        add_lesions(self.trials, self.schedule.onsets, self.circuits, seed)
+        imagined = any(isinstance(t, Reach) and t.imagined for t in self.trials)
+        if imagined and len(loop.circuits) < 2:
+            raise ValidationError('Imagined reaches need models="both"', "trials")
 
     def _aimed(self, options: Mapping[str, Any]) -> nengo.Node:
         """Add the screen and `Aiming`; returns the target as it is aimed at."""

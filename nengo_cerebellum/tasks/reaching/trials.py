@@ -1,4 +1,4 @@
-"""What the experimenter does: reaches, rests and lesions, in order."""
+"""One reach, and the standard series of them."""
 
 import math
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field
 from nengo_cerebellum.arms.two_link import HOME, Body, Pair, hand_at
+from nengo_cerebellum.tasks.trials import MAX_TRIALS, Lesion, Rest, shuffled_cycles
 from nengo_cerebellum.validation import check_count
 
 DIRECTIONS = 8
 DISTANCE = 0.1  # m
 CURL = 13.0  # N s/m
-MAX_TRIALS = 20_000
 
 
 @dataclass(frozen=True)
@@ -70,22 +70,6 @@ class Reach:
     feedback: bool = True
 
 
-@dataclass(frozen=True)
-class Rest:
-    """The arm is left alone for ``seconds``, with plasticity on."""
-
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Lesion:
-    """From here on, ``share`` of a population of one internal model is silent."""
-
-    model: str
-    population: str = "nuclei"
-    share: float = 1.0
-
-
 Trial = Reach | Rest | Lesion
 
 
@@ -104,12 +88,6 @@ def centre_out(
         Reach(start, toward(start, turn * 2 * np.pi / DIRECTIONS), field, payload)
         for turn in turns
     ]
-
-
-def shuffled_cycles(size: int, count: int, rng: np.random.Generator) -> list[int]:
-    """``count`` indices below ``size``; each comes once before any comes again."""
-    cycles = (rng.permutation(size).tolist() for _ in range(0, count, size))
-    return [index for cycle in cycles for index in cycle][:count]
 
 
 def toward(start: Pair, direction: float, distance: float = DISTANCE) -> Pair:

@@ -142,14 +142,3 @@ def test_a_field_is_learned_in_joint_space():
     _, last, _, after, *_ = run("force-field", 1, True, short)[1]
     assert last < 0.85
     assert abs(after) < 4
-
-
-@pytest.mark.slow
-def test_prism():
-    _, left, _, left_of_new, first, after = run("prism", 1)[1]
-    assert left < 0.1
-    assert left_of_new < 0.3
-    assert first < -9 < 5 < after
-    _, left, _, _, _, after = run("prism", 1, True, {"prism.trials": 20})[1]
-    assert left > 0.9
-    assert abs(after) < 1
