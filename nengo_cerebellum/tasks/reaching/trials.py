@@ -1,5 +1,6 @@
-"""What the experimenter does: reaches, rests and lesions, in order."""
+"""One reach, and the standard series of them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,12 @@ from numpy.typing import ArrayLike
 
 from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field
 from nengo_cerebellum.arms.two_link import HOME, Body, Pair, hand_at
+from nengo_cerebellum.tasks.trials import MAX_TRIALS, Lesion, Rest, shuffled_cycles
 from nengo_cerebellum.validation import check_count
 
 DIRECTIONS = 8
 DISTANCE = 0.1  # m
 CURL = 13.0  # N s/m
-MAX_TRIALS = 20_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,16 @@ class Reach:
         Plasticity is off.
     imagined
         The arm rests, and the inverse model rehearses against the forward model.
+    joint_field
+        A field on the joints: torque per joint rate, in N m s/rad.
+    channel
+        Stiff walls keep the hand on the straight line to the target.
+    rotation
+        The cursor is turned about the start by this angle, counter-clockwise.
+    clamp
+        The cursor goes at this angle from the target, wherever the hand goes.
+    feedback
+        The cursor is shown. Only a task with `Aiming` looks at it.
     """
 
     start: Pair
@@ -52,22 +63,11 @@ class Reach:
     push: Push | None = None
     frozen: bool = False
     imagined: bool = False
-
-
-@dataclass(frozen=True)
-class Rest:
-    """The arm is left alone for ``seconds``, with plasticity on."""
-
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Lesion:
-    """From here on, ``share`` of a population of one internal model is silent."""
-
-    model: str
-    population: str = "nuclei"
-    share: float = 1.0
+    joint_field: Field = NO_FIELD
+    channel: bool = False
+    rotation: float = 0.0
+    clamp: float | None = None
+    feedback: bool = True
 
 
 Trial = Reach | Rest | Lesion
@@ -82,11 +82,17 @@ def centre_out(
 ) -> list[Reach]:
     """The standard task: 10 cm reaches in 8 directions, in shuffled cycles."""
     check_count(count, "trials", 1, MAX_TRIALS)
-    rng = np.random.default_rng(seed)
-    cycles = [rng.permutation(DIRECTIONS) for _ in range(0, count, DIRECTIONS)]
-    angles = np.concatenate(cycles)[:count] * 2 * np.pi / DIRECTIONS
-    x, y = hand_at(Body(), posture)
-    targets = zip(
-        x + DISTANCE * np.cos(angles), y + DISTANCE * np.sin(angles), strict=True
+    turns = shuffled_cycles(DIRECTIONS, count, np.random.default_rng(seed))
+    start = hand_at(Body(), posture)
+    return [
+        Reach(start, toward(start, turn * 2 * np.pi / DIRECTIONS), field, payload)
+        for turn in turns
+    ]
+
+
+def toward(start: Pair, direction: float, distance: float = DISTANCE) -> Pair:
+    """The point at a ``direction`` from ``start``, counter-clockwise from +x."""
+    return (
+        start[0] + distance * math.cos(direction),
+        start[1] + distance * math.sin(direction),
     )
-    return [Reach((x, y), target, field, payload) for target in targets]
