@@ -1,7 +1,7 @@
 """Checks of users' arguments."""
 
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,16 @@ def positive_array(value: ArrayLike, shape: tuple[int, ...], name: str) -> NDArr
     return array
 
 
+def bounded_array(
+    value: ArrayLike, shape: tuple[int, ...], name: str, low: float, high: float
+) -> NDArray[Any]:
+    """A `finite_array` that lies from ``low`` to ``high`` throughout."""
+    array = finite_array(value, shape, name)
+    if (array < low).any() or (array > high).any():
+        raise ValidationError(f"Must be from {low:g} to {high:g} (got {value!r})", name)
+    return array
+
+
 def check_count(value: Any, name: str, low: int, high: int) -> None:
     """Refuse anything but an integer from ``low`` to ``high``."""
     if not (is_integer(value) and low <= value <= high):
@@ -85,6 +95,18 @@ def check_choice(value: Any, name: str, choices: Collection[str | None]) -> None
     if not (isinstance(value, str | None) and value in choices):
         listed = ", ".join(map(repr, choices))
         raise ValidationError(f"Must be one of {listed} (got {value!r})", name)
+
+
+def check_flag(value: Any, name: str) -> None:
+    """Refuse anything but True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValidationError(f"Must be True or False (got {value!r})", name)
+
+
+def check_options(value: Any, name: str) -> None:
+    """Refuse anything but None or keyword arguments."""
+    if value is not None:
+        check_instance(value, Mapping, name, "dict")
 
 
 def check_seed(value: Any) -> None:

@@ -8,6 +8,7 @@ import pytest
 from nengo.exceptions import ValidationError
 
 import nengo_cerebellum as nc
+from nengo_cerebellum import gui
 from nengo_cerebellum.mocap.recording import Recording
 
 WRONG = [-7, np.nan, np.inf, 1e30, np.ones((3, 5)), "x"]
@@ -17,6 +18,7 @@ WRONG = [-7, np.nan, np.inf, 1e30, np.ones((3, 5)), "x"]
 def calls():
     with nengo.Network() as model:
         cb = nc.Microcomplex(1, 1, 50, 8)
+    protocol = nc.read_protocol("savings")
     still = Recording(np.arange(2.0), np.zeros((2, 5, 3)), np.zeros((2, 2, 3)))
     with nc.Simulator(model, progress_bar=False) as sim:
         yield {
@@ -39,6 +41,18 @@ def calls():
             "catches": nc.synthetic_catches,
             "read": partial(nc.read_recordings, "a.csv"),
             "cut": partial(nc.cut_movements, recordings=[still]),
+            "Reach": partial(nc.Reach, start=(0, 0.4), target=(0, 0.5)),
+            "Jump": partial(nc.Jump, time=0, target=(0, 0.5)),
+            "Push": partial(nc.Push, time=0, force=(0, 1)),
+            "centre_out": partial(nc.centre_out, count=8),
+            "Arm": nc.Arm,
+            "Planner": nc.Planner,
+            "Pacer": nc.Pacer,
+            "Reaching": partial(nc.ReachingTask, trials=[]),
+            "SynergyArm": nc.SynergyArm,
+            "experiment": partial(nc.run_experiment, protocol=protocol),
+            "Sweep": partial(nc.Sweep, protocol=protocol, grid={}),
+            "curve": partial(gui.learning_curve, error=cb.error, period=1),
         }
 
 
@@ -60,6 +74,18 @@ ARGUMENTS = {
     "catches": "body start seed",
     "read": "side names",
     "cut": "recordings cuts",
+    "Reach": "payload jump push frozen imagined channel rotation clamp feedback",
+    "Jump": "time",
+    "Push": "time duration",
+    "centre_out": "seed payload posture",
+    "Arm": "payload posture body",
+    "Planner": "duration use_estimate posture body",
+    "Pacer": "loop",
+    "Reaching": "seed aiming models delay duration steering_gain inverse forward",
+    "SynergyArm": "controller",
+    "experiment": "protocol subjects seed simulator cores on_subject",
+    "Sweep": "protocol grid seeds seed",
+    "curve": "error period scale when",
 }
 
 

@@ -4,15 +4,17 @@ import math
 
 import nengo
 import numpy as np
-from nengo.exceptions import SimulationError, ValidationError
+from nengo.exceptions import SimulationError
 from numpy.typing import ArrayLike
 
-from nengo_cerebellum.arms.fields import NO_FIELD, wall_force
+from nengo_cerebellum.arms.fields import MAX_PAYLOAD, NO_FIELD, field_matrix, wall_force
 from nengo_cerebellum.arms.two_link import (
     HOME,
     Body,
-    Link,
+    Pair,
     angles_at,
+    checked_body,
+    checked_posture,
     hand_state,
     is_reachable,
     segments,
@@ -20,7 +22,7 @@ from nengo_cerebellum.arms.two_link import (
 from nengo_cerebellum.compiled import KernelProcess, kernel
 from nengo_cerebellum.compiled.kernels import Array, inline
 from nengo_cerebellum.compiled.ports import Port
-from nengo_cerebellum.validation import finite_array, positive_array
+from nengo_cerebellum.validation import check_number
 
 TORQUE, FIELD, PAYLOAD, PUSH, HOLD, HOLD_AT = 0, 2, 6, 7, 9, 10
 JOINT_FIELD, CHANNEL, SIZE_IN = 12, 16, 19
@@ -56,20 +58,16 @@ class Arm(nengo.Node):
         label: str = "arm",
     ):
         load = np.zeros(SIZE_IN)
-        load[Arm.field] = finite_array(field, (2, 2), "field").ravel()
-        load[Arm.payload] = finite_array(payload, (), "payload")
-        if payload < 0:
-            raise ValidationError(f"Must be 0 kg or more (got {payload})", "payload")
-        links = positive_array(body, (2, 4), "body").tolist()
-        body = Body(*(Link(*link) for link in links))
-        dynamics = _Dynamics(body, load, finite_array(posture, (2,), "posture"))
+        check_number(payload, "payload", 0, MAX_PAYLOAD)
+        load[Arm.field], load[Arm.payload] = field_matrix(field).ravel(), payload
+        dynamics = _Dynamics(checked_body(body), load, checked_posture(posture))
         super().__init__(dynamics, size_in=SIZE_IN, size_out=8, label=label)
 
 
 class _Dynamics(KernelProcess):
     """One fourth-order Runge-Kutta step, with the inputs held."""
 
-    def __init__(self, body: Body, load: Array, posture: Array):
+    def __init__(self, body: Body, load: Array, posture: Pair):
         super().__init__(SIZE_IN, 8)
         self.body, self.load, self.posture = body, load, posture
 

@@ -12,6 +12,7 @@ from nengo_cerebellum.arms.two_link import (
     HOME,
     Body,
     angles_at,
+    checked_body,
     hand_at,
     hand_state,
     is_reachable,
@@ -20,9 +21,10 @@ from nengo_cerebellum.arms.two_link import (
 from nengo_cerebellum.compiled import KernelProcess, kernel
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.compiled.ports import Port
-from nengo_cerebellum.validation import positive_array
+from nengo_cerebellum.validation import check_flag, check_number
 
 TARGET, HOLD, ESTIMATE, SIZE_IN = 0, 2, 3, 7
+DURATIONS = 0.1, 10.0  # s that a movement may take
 FAR_OFF = 0.08  # m between estimate and plan. Replanning gives up the muscles' pull
 SHORTEST = 0.6  # share of a whole movement's duration that a new plan is given
 
@@ -52,8 +54,10 @@ class Planner(nengo.Node):
         body: Body = Body(),
         label: str = "planner",
     ):
-        duration = float(positive_array(duration, (), "duration"))
-        process = _Planning(body, hand_at(body, posture), duration, use_estimate)
+        check_number(duration, "duration", *DURATIONS)
+        check_flag(use_estimate, "use_estimate")
+        body = checked_body(body)
+        process = _Planning(body, hand_at(body, posture), float(duration), use_estimate)
         super().__init__(process, size_in=SIZE_IN, size_out=10, label=label)
 
 

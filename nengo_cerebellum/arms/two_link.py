@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from nengo_cerebellum.compiled import kernel
 from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.validation import finite_array
+from nengo_cerebellum.validation import bounded_array, check_instance, finite_array
 
 Pair = tuple[float, float]
 
@@ -94,15 +94,29 @@ def joint_motion(
     return (a, b - a), (da, db - da)
 
 
+def checked_body(body: Body) -> Body:
+    """A user's body in plain floats, if its links are possible."""
+    check_instance(body, Body, "body")
+    links = bounded_array(body, (2, 4), "body", 1e-9, 1e4).tolist()
+    return Body(*(Link(*link) for link in links))
+
+
+def checked_posture(angles: ArrayLike) -> Pair:
+    """A user's joint angles, if they can be radians."""
+    shoulder, elbow = bounded_array(
+        angles, (2,), "posture", -math.tau, math.tau
+    ).tolist()
+    return shoulder, elbow
+
+
 def hand_at(body: Body, angles: ArrayLike) -> Pair:
     """The hand's position in a posture."""
-    shoulder, elbow = finite_array(angles, (2,), "posture").tolist()
-    return hand_state(body, (shoulder, elbow), (0.0, 0.0))[0]
+    return hand_state(body, checked_posture(angles), (0.0, 0.0))[0]
 
 
 def jacobian(body: Body, angles: ArrayLike) -> Array:
     """The matrix from the joints' rates to the hand's velocity in a posture."""
-    posture = tuple(finite_array(angles, (2,), "posture").tolist())
+    posture = checked_posture(angles)
     units = (1.0, 0.0), (0.0, 1.0)
     return np.transpose([hand_state(body, posture, rates)[1] for rates in units])
 

@@ -32,7 +32,9 @@ Out = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier run in --out.")
 ]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 2, help="Fixes all randomness.")]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**31 - 2000, help="Fixes all randomness.")
+]
 
 
 @contextmanager

@@ -1,10 +1,10 @@
 """Sets up a command's process, and the workers that joblib starts for it."""
 
 import os
+import signal
 import threading
 
 import joblib
-import nengo
 import psutil
 
 
@@ -16,10 +16,13 @@ def set_up_processes() -> joblib.parallel_config:
 
 def _skip_decoder_cache() -> None:
     """It needs a writable home and a lock, and our models solve next to no decoders."""
+    import nengo
+
     nengo.rc["decoder_cache"]["enabled"] = "False"
 
 
 def _follow(pid: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command stops them on Ctrl-C
     command = psutil.Process(pid)
 
     def end_with_it() -> None:

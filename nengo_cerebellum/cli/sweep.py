@@ -48,7 +48,7 @@ def sweep(
     grid = dict(map(_parse, vary))
     if len(grid) < len(vary):
         raise typer.BadParameter("Name each parameter once.", param_hint="--vary")
-    with clean_errors():
+    with clean_errors("Stopped. The same command goes on from here."):
         from nengo_cerebellum.reports.experiment.sweep import write_sweep
         from nengo_cerebellum.reports.folder import RUNS, choose_folder, run_folder
         from nengo_cerebellum.tasks.experiments.protocol import read_protocol

@@ -7,6 +7,7 @@ import nengo
 
 from nengo_cerebellum.cerebellum.saved_weights import load_weights, save_weights
 from nengo_cerebellum.files import PathLike
+from nengo_cerebellum.validation import check_instance
 
 
 def keep_weights(
@@ -16,6 +17,8 @@ def keep_weights(
 
     The hook saves the weights each time that the slider ``switch`` is raised.
     """
+    check_instance(model, nengo.Network, "model")
+    check_instance(switch, nengo.Node, "switch")
     path = Path(script).resolve().with_suffix(".weights.npz")
     if path.exists():
         print(f"Going on from {path}. Delete it and reload to start afresh.")

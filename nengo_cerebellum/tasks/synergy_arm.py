@@ -15,7 +15,13 @@ from nengo_cerebellum.synergies import (
 from nengo_cerebellum.synergies.controller import MAX_STEPS
 from nengo_cerebellum.synergies.protocol import LONG_TRIAL_STEPS, trial_targets
 from nengo_cerebellum.synergies.working_range import as_positions
-from nengo_cerebellum.validation import check_count, finite_array
+from nengo_cerebellum.validation import (
+    check_count,
+    check_flag,
+    check_instance,
+    check_seed,
+    finite_array,
+)
 
 MAX_NEURONS = 5000
 
@@ -56,6 +62,11 @@ class SynergyArm(nengo.Network):
         label: str = "synergy arm",
         seed: int | None = None,
     ):
+        check_instance(controller, Controller, "controller", "train_controller")
+        if chain is not None:
+            check_instance(chain, Chain, "chain")
+        check_flag(spiking, "spiking")
+        check_seed(seed)
         check_count(n_neurons, "n_neurons", 1, MAX_NEURONS)
         region = controller.working_range
         first = (

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import nengo
 import numpy as np
 from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
-from nengo_cerebellum.validation import check_number
+from nengo_cerebellum.validation import check_choice, check_instance, check_number
 
 MAX_TRIALS = 20_000
 MAX_REST = 86_400  # s
@@ -41,13 +42,16 @@ def add_lesions(
     """Make each `Lesion` among ``trials`` happen to its circuit, at its onset."""
     for i, (trial, onset) in enumerate(zip(trials, onsets, strict=True)):
         if isinstance(trial, Lesion):
-            if trial.model not in list(circuits):
-                raise ValidationError(
-                    f"This task has the models {list(circuits)} (got {trial.model!r})",
-                    "model",
-                )
+            check_choice(trial.model, "model", circuits)
             circuit = circuits[trial.model]
             circuit.lesion(trial.population, trial.share, onset, (seed or 0) + i)
+
+
+def check_fresh(sim: nengo.Simulator) -> None:
+    """Refuse a simulator that is past the first trial's start."""
+    check_instance(sim, nengo.Simulator, "sim")
+    if sim.n_steps:
+        raise ValidationError("Has already run. Call its `reset` first", "sim")
 
 
 def shuffled_cycles(size: int, count: int, rng: np.random.Generator) -> list[int]:

@@ -81,11 +81,9 @@ def test_both_simulators_move_the_arm_alike(Simulator):
 @pytest.mark.parametrize(
     ("trials", "options", "message"),
     [
-        ([nc.Reach((0, 0.4), (0, 0.7))], {}, "target.*out of reach.*between"),
-        ([nc.Reach((0, 0.4), (0, 0.5, 0))], {}, "target.*shape"),
         ([nc.Reach((0, 0.4), (0, 0.5), push=nc.Push(5, (1, 0)))], {}, "within 0.8 s"),
         ([nc.Reach((0, 0.4), (0, 0.5), imagined=True)], {"models": "inverse"}, "both"),
-        ([nc.Lesion("forward")], {"models": "inverse"}, "has the models"),
+        ([nc.Lesion("forward")], {"models": "inverse"}, "one of 'inverse'"),
         ([], {"delay": 100}, "delay"),
         ([], {"models": "all"}, "models"),
     ],
@@ -127,6 +125,11 @@ def test_lost_cells_are_made_up_for():
     for cells in ("granule", "purkinje"):
         assert figures[f"{cells}, next 8"] > 1.3 * figures["before"]
         assert figures[f"{cells}, last 16 of 160"] < 1.25 * figures["before"]
+
+
+def test_a_target_out_of_reach_is_told_how_far_the_arm_goes():
+    with pytest.raises(ValidationError, match=r"target.*out of reach.*between"):
+        nc.Reach((0, 0.4), (0, 0.7))
 
 
 @pytest.mark.parametrize("seconds", [0, -1, np.nan, 1e30, "1", (1, 2)])

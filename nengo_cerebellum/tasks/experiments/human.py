@@ -14,6 +14,7 @@ from nengo_cerebellum.files import FileError, PathLike
 from nengo_cerebellum.tasks.experiments.plan import schedule_table, unroll
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
 from nengo_cerebellum.text import DELIMITERS, cells, number, read_lines
+from nengo_cerebellum.validation import check_instance
 
 # A column's heading counts without its case, spaces and signs.
 SUMMARIES = ("total", "sum", "mean", "average", "median", "sd", "se", "sem")
@@ -40,6 +41,7 @@ def read_human(path: PathLike, protocol: Protocol) -> pd.DataFrame:
 
     The file has a row per person and trial, or a row per trial and a column per person.
     """
+    check_instance(protocol, Protocol, "protocol", "read_protocol")
     path = Path(path)
     try:
         if path.stat().st_size > MAX_FILE_SIZE:

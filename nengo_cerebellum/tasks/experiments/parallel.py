@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
 import joblib
@@ -48,13 +47,7 @@ def _call(call: tuple[Callable[[Any], Any], int, Any]) -> tuple[int, Any, list[A
 def _on_cores(calls: list[Any], cores: int | None) -> Iterator[Any]:
     workers = max(min(cores or joblib.cpu_count(), len(calls)), 1)
     pool = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1)
-    try:
-        yield from pool(map(joblib.delayed(_call), calls))
-    except BrokenExecutor:
-        raise ChildProcessError(
-            "A worker was killed, perhaps for lack of memory. Run this again, on fewer "
-            "cores if it recurs."
-        ) from None
+    return pool(map(joblib.delayed(_call), calls))
 
 
 def _on_cluster(calls: list[Any], scheduler: str) -> Iterator[Any]:

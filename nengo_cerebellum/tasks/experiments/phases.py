@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from nengo_cerebellum.arms.fields import MAX_FIELD, MAX_PAYLOAD
 from nengo_cerebellum.tasks.experiments.description import Description, Name
 from nengo_cerebellum.tasks.trials import MAX_REST, MAX_TRIALS
 
@@ -11,7 +12,7 @@ Angle = Annotated[float, Field(ge=-360, le=360)]
 Angles = Annotated[tuple[Angle, ...], Field(min_length=1, max_length=360)]
 Turn = Annotated[float, Field(ge=-180, le=180)]
 Posture = tuple[Turn, Annotated[float, Field(ge=5, le=175)]]
-Viscosity = Annotated[float, Field(ge=-1000, le=1000)]
+Viscosity = Annotated[float, Field(ge=-MAX_FIELD, le=MAX_FIELD)]
 Offset = Annotated[float, Field(ge=-1, le=1)]
 
 
@@ -42,7 +43,7 @@ class Conditions(Layout):
     curl: Viscosity = 0.0
     field: tuple[tuple[Viscosity, Viscosity], tuple[Viscosity, Viscosity]] | None = None
     joint_space_from_deg: Posture | None = None
-    payload: float = Field(0.0, ge=0, le=100)
+    payload: float = Field(0.0, ge=0, le=MAX_PAYLOAD)
     channel: bool = False
 
     prism_deg: float = Field(0.0, ge=-90, le=90)

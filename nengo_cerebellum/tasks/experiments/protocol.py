@@ -28,6 +28,7 @@ from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
 from nengo_cerebellum.tasks.experiments.subject import Subject
 from nengo_cerebellum.tasks.reaching.trials import DISTANCE
 from nengo_cerebellum.tasks.trials import MAX_TRIALS
+from nengo_cerebellum.validation import check_instance
 
 ENDS, END_TRIALS = ("first", "last"), 8
 MAX_FILE_SIZE = 5_000_000  # bytes
@@ -73,6 +74,7 @@ class Protocol(Layout):
 
     def varied(self, changes: Mapping[str, Any]) -> Self:
         """A copy with ``changes``: fields of it, of its subject, or ``PHASE.FIELD``."""
+        check_instance(changes, Mapping, "changes", "dict")
         data = self.model_dump(exclude_unset=True)
         owners: dict[str, list[dict[str, Any]]] = {
             name: [data]

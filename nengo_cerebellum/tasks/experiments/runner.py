@@ -9,11 +9,16 @@ import pandas as pd
 
 from nengo_cerebellum.simulator.simulator import Simulator
 from nengo_cerebellum.tasks.experiments import planar, synergy
-from nengo_cerebellum.tasks.experiments.description import ProtocolError, check_known
+from nengo_cerebellum.tasks.experiments.description import ProtocolError
 from nengo_cerebellum.tasks.experiments.parallel import completed
 from nengo_cerebellum.tasks.experiments.plan import opposing, schedule_table, unroll
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
-from nengo_cerebellum.validation import check_count
+from nengo_cerebellum.validation import (
+    check_callable,
+    check_choice,
+    check_count,
+    check_instance,
+)
 
 SIMULATORS = {"compiled": Simulator, "nengo": nengo.Simulator}
 ARMS: dict[str, ModuleType] = {"planar": planar, "synergy": synergy}
@@ -66,7 +71,8 @@ def run_experiment(
     check_count(subjects, "subjects", 1, MAX_SUBJECTS)
     check_count(seed, "seed", 0, MAX_SEED)
     check_runnable(protocol)
-    check_known(simulator, SIMULATORS, "simulator")
+    check_choice(simulator, "simulator", SIMULATORS)
+    check_callable(on_subject, "on_subject")
     participants = [
         Participant(protocol, group, seed + i, g * subjects + i + 1, simulator)
         for g, group in enumerate(protocol.groups)
@@ -81,10 +87,7 @@ def run_experiment(
 
 def check_runnable(protocol: Protocol) -> None:
     """Refuse now what only a subject's trials would show, as a target out of reach."""
-    if not isinstance(protocol, Protocol):
-        raise ProtocolError(
-            f"Give a Protocol, as from read_protocol (got {protocol!r})."
-        )
+    check_instance(protocol, Protocol, "protocol", "read_protocol")
     tables = []
     for group in protocol.groups:
         plan = unroll(protocol, group, 0)

@@ -22,7 +22,7 @@ from nengo_cerebellum.tasks.experiments.runner import (
     Participant,
     check_runnable,
 )
-from nengo_cerebellum.validation import check_count
+from nengo_cerebellum.validation import check_count, check_instance
 
 MAX_RUNS = 100_000
 DIGITS = 6
@@ -47,6 +47,7 @@ class Sweep:
         check_count(seeds, "seeds", 1, MAX_SUBJECTS)
         check_count(seed, "seed", 0, MAX_SEED)
         check_runnable(protocol)
+        check_instance(grid, Mapping, "grid", "dict")
         for name, values in grid.items():
             if not isinstance(values, list | tuple) or not values:
                 raise ProtocolError(f"Give {name} a list of values (got {values!r}).")

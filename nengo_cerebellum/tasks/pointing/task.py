@@ -5,7 +5,6 @@ from typing import Any
 
 import nengo
 import numpy as np
-from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.synergies import Controller
 from nengo_cerebellum.tasks.pointing.loop import PointingLoop
@@ -13,8 +12,9 @@ from nengo_cerebellum.tasks.pointing.results import Endpoints
 from nengo_cerebellum.tasks.pointing.schedule import Schedule
 from nengo_cerebellum.tasks.pointing.trials import Point, Trial
 from nengo_cerebellum.tasks.pointing.workspace import check_reachable
-from nengo_cerebellum.tasks.trials import add_lesions
+from nengo_cerebellum.tasks.trials import add_lesions, check_fresh
 from nengo_cerebellum.tasks.wiring import wire
+from nengo_cerebellum.validation import check_callable, check_instance, check_seed
 
 MODEL = "aiming"  # what a `Lesion` calls the microcomplex
 
@@ -32,8 +32,8 @@ class PointingTask(nengo.Network):
         seed: int | None = None,
         **circuit: Any,
     ):
-        if not isinstance(trials, Iterable):
-            raise ValidationError(f"Must be a list (got {trials!r})", "trials")
+        check_instance(trials, Iterable, "trials")
+        check_seed(seed)
         super().__init__("pointing", seed)
         self.trials = list(trials)
         with self:
@@ -56,8 +56,8 @@ class PointingTask(nengo.Network):
 
         ``on_reach`` is called after each reach.
         """
-        if sim.n_steps:
-            raise ValidationError("Has already run. Call its `reset` first", "sim")
+        check_fresh(sim)
+        check_callable(on_reach, "on_reach")
 
         def run_until(time: float) -> None:
             sim.run_steps(round(time / sim.dt) - sim.n_steps, progress_bar=False)

@@ -8,7 +8,7 @@ from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.tasks.pointing.workspace import Position
 from nengo_cerebellum.tasks.trials import Lesion, Rest
-from nengo_cerebellum.validation import check_number, finite_array
+from nengo_cerebellum.validation import check_flag, check_number, finite_array
 
 MAX_PRISM = math.pi / 2
 MAX_LENGTH = 1.0  # m, of a tool or a shift along an axis
@@ -52,8 +52,7 @@ class Point:
                 )
             object.__setattr__(self, name, tuple(vector.tolist()))
         for name in "frozen", "feedback":
-            if not isinstance(given := getattr(self, name), bool | np.bool_):
-                raise ValidationError(f"Must be True or False (got {given!r})", name)
+            check_flag(getattr(self, name), name)
 
 
 Trial = Point | Rest | Lesion

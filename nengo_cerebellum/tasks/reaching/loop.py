@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import nengo
-from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.arms.dynamics import Arm
 from nengo_cerebellum.arms.muscles import IMPEDANCE, VISCOSITY
@@ -15,11 +14,17 @@ from nengo_cerebellum.tasks.reaching.forward_model import ForwardModel
 from nengo_cerebellum.tasks.reaching.inverse_model import InverseModel
 from nengo_cerebellum.tasks.reaching.steering import Steering, default_gain
 from nengo_cerebellum.tasks.wiring import relay, wire
-from nengo_cerebellum.validation import check_number, finite_array
+from nengo_cerebellum.validation import (
+    bounded_array,
+    check_choice,
+    check_number,
+    check_options,
+)
 
 CONDITIONS = ("none", "forward", "inverse", "both")
 HORIZON_WITHOUT_DELAY = 0.1  # s
 MAX_DELAY = 0.3  # s
+MAX_GAIN = 10_000
 
 
 class ReachingLoop(nengo.Network):
@@ -64,12 +69,10 @@ class ReachingLoop(nengo.Network):
         inverse: Mapping[str, Any] | None = None,
         forward: Mapping[str, Any] | None = None,
     ):
-        if models not in CONDITIONS:
-            raise ValidationError(
-                f"Must be one of {CONDITIONS} (got {models!r})", "models"
-            )
+        check_choice(models, "models", CONDITIONS)
+        check_options(inverse, "inverse")
+        check_options(forward, "forward")
         check_number(delay, "delay", 0, MAX_DELAY)
-        check_number(duration, "duration", 0.1, 10)
         horizon = delay or HORIZON_WITHOUT_DELAY
         predicts = models in ("forward", "both")
         if predicts and steering_gain is None:
@@ -104,11 +107,7 @@ class ReachingLoop(nengo.Network):
 
     def circuit(self, model: str) -> Microcomplex:
         """The microcomplex of the "inverse" or the "forward" model."""
-        if model not in self.circuits:
-            raise ValidationError(
-                f"This loop has the models {list(self.circuits)} (got {model!r})",
-                "model",
-            )
+        check_choice(model, "model", self.circuits)
         return self.circuits[model]
 
     def _add_body(self, use_estimate: bool) -> None:
@@ -155,7 +154,9 @@ class ReachingLoop(nengo.Network):
         wire(model.torque, self.command)
 
     def _add_steering(self, gain: tuple[float, float], predicts: bool) -> Steering:
-        steering = Steering(finite_array(gain, (2,), "steering_gain"), predicts)
+        steering = Steering(
+            bounded_array(gain, (2,), "steering_gain", 0, MAX_GAIN), predicts
+        )
         wire(self.estimate, self.planner.estimate, delay=0)
         wire(self.estimate, steering.deviation)
         wire(self.planner.joints, steering.deviation, -1)

@@ -12,6 +12,7 @@ from nengo_cerebellum.tasks.reaching.loop import ReachingLoop
 from nengo_cerebellum.tasks.reaching.schedule import DWELL, READY, SETTLE
 from nengo_cerebellum.tasks.reaching.trials import DISTANCE
 from nengo_cerebellum.tasks.wiring import wire
+from nengo_cerebellum.validation import check_instance
 
 
 class Pacer(nengo.Node):
@@ -23,6 +24,7 @@ class Pacer(nengo.Node):
     period = nengo.params.NumberParam("period")
 
     def __init__(self, loop: ReachingLoop, label: str = "pacer"):
+        check_instance(loop, ReachingLoop, "loop")
         release = loop.horizon + SETTLE
         period = release + READY + loop.duration + DWELL + loop.horizon
         super().__init__(_Pacing(release, period), label=label)

@@ -6,12 +6,12 @@ import nengo
 import numpy as np
 from nengo.exceptions import ValidationError
 
-from nengo_cerebellum.arms.two_link import HOME, Body, hand_at, reachable_point
+from nengo_cerebellum.arms.fields import field_matrix
+from nengo_cerebellum.arms.two_link import HOME, Body, hand_at
 from nengo_cerebellum.compiled.playback import Playback
 from nengo_cerebellum.compiled.ports import Port
 from nengo_cerebellum.tasks.reaching.trials import Reach, Trial
 from nengo_cerebellum.tasks.trials import Lesion, Rest
-from nengo_cerebellum.validation import check_number, finite_array, positive_array
 
 # The parts of a reach, in seconds.
 SETTLE = 0.1  # held at the start, after the senses have caught up
@@ -66,23 +66,18 @@ class Schedule(nengo.Node):
 
 def _changes(reach: Reach, duration: float, delay: float) -> list[tuple[float, dict]]:
     """What changes when, in seconds from movement onset."""
-    body = Body()
-    start = reachable_point(body, reach.start, "start")
-    target = reachable_point(body, reach.target, "target")
-    cue = np.subtract(target, start)
+    cue = np.subtract(reach.target, reach.start)
     across = np.array([-cue[1], cue[0]]) / (np.hypot(*cue) or 1)
     clamped = reach.clamp is not None
-    angle = reach.clamp if clamped else reach.rotation
-    check_number(angle, "clamp" if clamped else "rotation", -np.pi, np.pi)
     placed = {
-        "target": start,
-        "start": start,
+        "target": reach.start,
+        "start": reach.start,
         "cue": 0,
-        "cursor": (angle, clamped, reach.feedback),
-        "channel": (*across, across @ start) if reach.channel else 0,
-        "joint_field": finite_array(reach.joint_field, (2, 2), "joint_field").ravel(),
-        "field": finite_array(reach.field, (2, 2), "field").ravel(),
-        "payload": finite_array(reach.payload, (), "payload"),
+        "cursor": (reach.clamp if clamped else reach.rotation, clamped, reach.feedback),
+        "channel": (*across, across @ reach.start) if reach.channel else 0,
+        "joint_field": field_matrix(reach.joint_field).ravel(),
+        "field": field_matrix(reach.field).ravel(),
+        "payload": reach.payload,
         "push": 0,
         "hold": 1,
         "freeze": 1,
@@ -92,17 +87,14 @@ def _changes(reach: Reach, duration: float, delay: float) -> list[tuple[float, d
         (-READY - SETTLE - delay, placed),
         (-READY - SETTLE, {"cue": cue}),
         (-READY, {"hold": 0, "freeze": reach.frozen}),
-        (0, {"target": target}),
+        (0, {"target": reach.target}),
     ]
     if jump := reach.jump:
-        changes.append(
-            (jump.time, {"target": reachable_point(body, jump.target, "jump")})
-        )
+        changes.append((jump.time, {"target": jump.target}))
     if push := reach.push:
-        positive_array(push.duration, (), "push duration")
-        changes.append((push.time, {"push": finite_array(push.force, (2,), "push")}))
+        changes.append((push.time, {"push": push.force}))
         changes.append((push.time + push.duration, {"push": 0}))
-    if not all(0 <= time <= duration + DWELL for time, _ in changes[4:]):
+    if not all(time <= duration + DWELL for time, _ in changes):
         raise ValidationError(
             f"A jump or push has to lie within {duration + DWELL} s of movement onset",
             "time",

@@ -1,6 +1,6 @@
 """A list of trials, run on the closed loop."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import nengo
@@ -17,9 +17,15 @@ from nengo_cerebellum.tasks.reaching.results import Movements
 from nengo_cerebellum.tasks.reaching.schedule import DWELL, READY, Schedule
 from nengo_cerebellum.tasks.reaching.screen import Screen
 from nengo_cerebellum.tasks.reaching.trials import Reach, Trial
-from nengo_cerebellum.tasks.trials import add_lesions
+from nengo_cerebellum.tasks.trials import add_lesions, check_fresh
 from nengo_cerebellum.tasks.wiring import wire
-from nengo_cerebellum.validation import check_count
+from nengo_cerebellum.validation import (
+    check_callable,
+    check_count,
+    check_instance,
+    check_options,
+    check_seed,
+)
 
 STRIDE = 20_000  # steps of a long wait between two clearings of the probes
 
@@ -33,11 +39,14 @@ class ReachingTask(nengo.Network):
 
     def __init__(
         self,
-        trials: Sequence[Trial],
+        trials: Iterable[Trial],
         seed: int | None = None,
         aiming: Mapping[str, Any] | None = None,
         **options: Any,
     ):
+        check_instance(trials, Iterable, "trials")
+        check_seed(seed)
+        check_options(aiming, "aiming")
         super().__init__("reaching", seed)
         self.trials = list(trials)
         self.activity: dict[int, Activity] = {}
@@ -98,8 +107,9 @@ class ReachingTask(nengo.Network):
     ) -> Iterator[Movements]:
         """As `run`, but yields ``size`` reaches at a time, to keep memory small."""
         check_count(size, "size", 1, 10**9)
-        if sim.n_steps:
-            raise ValidationError("Has already run. Call its `reset` first", "sim")
+        check_fresh(sim)
+        check_instance(watched, Collection, "watched")
+        check_callable(on_reach, "on_reach")
         loop, dt = self.loop, sim.dt
         timed = zip(self.trials, self.schedule.onsets, strict=True)
         reaches = [

@@ -6,14 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field
-from nengo_cerebellum.arms.two_link import HOME, Body, Pair, hand_at
+from nengo_cerebellum.arms.fields import (
+    MAX_PAYLOAD,
+    NO_FIELD,
+    Field,
+    curl_field,
+    field_matrix,
+)
+from nengo_cerebellum.arms.two_link import HOME, Body, Pair, hand_at, reachable_point
 from nengo_cerebellum.tasks.trials import MAX_TRIALS, Lesion, Rest, shuffled_cycles
-from nengo_cerebellum.validation import check_count
+from nengo_cerebellum.validation import (
+    bounded_array,
+    check_count,
+    check_flag,
+    check_instance,
+    check_number,
+    check_seed,
+)
 
 DIRECTIONS = 8
 DISTANCE = 0.1  # m
 CURL = 13.0  # N s/m
+LATEST, MAX_FORCE = 20.0, 1000.0  # s and N
 
 
 @dataclass(frozen=True)
@@ -23,6 +37,10 @@ class Jump:
     time: float
     target: Pair
 
+    def __post_init__(self) -> None:
+        check_number(self.time, "time", 0, LATEST)
+        reachable_point(Body(), self.target, "target")
+
 
 @dataclass(frozen=True)
 class Push:
@@ -31,6 +49,11 @@ class Push:
     time: float
     force: Pair
     duration: float = 0.05
+
+    def __post_init__(self) -> None:
+        check_number(self.time, "time", 0, LATEST)
+        bounded_array(self.force, (2,), "force", -MAX_FORCE, MAX_FORCE)
+        check_number(self.duration, "duration", 0.001, LATEST)
 
 
 @dataclass(frozen=True)
@@ -69,6 +92,21 @@ class Reach:
     clamp: float | None = None
     feedback: bool = True
 
+    def __post_init__(self) -> None:
+        for name in "start", "target":
+            reachable_point(Body(), getattr(self, name), name)
+        for name in "field", "joint_field":
+            field_matrix(getattr(self, name), name)
+        for name in "frozen", "imagined", "channel", "feedback":
+            check_flag(getattr(self, name), name)
+        check_number(self.payload, "payload", 0, MAX_PAYLOAD)
+        check_number(self.rotation, "rotation", -math.pi, math.pi)
+        if self.clamp is not None:
+            check_number(self.clamp, "clamp", -math.pi, math.pi)
+        for name, kind in ("jump", Jump), ("push", Push):
+            if getattr(self, name) is not None:
+                check_instance(getattr(self, name), kind, name)
+
 
 Trial = Reach | Rest | Lesion
 
@@ -82,6 +120,7 @@ def centre_out(
 ) -> list[Reach]:
     """The standard task: 10 cm reaches in 8 directions, in shuffled cycles."""
     check_count(count, "trials", 1, MAX_TRIALS)
+    check_seed(seed)
     turns = shuffled_cycles(DIRECTIONS, count, np.random.default_rng(seed))
     start = hand_at(Body(), posture)
     return [

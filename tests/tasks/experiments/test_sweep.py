@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import nengo_cerebellum as nc
-from nengo_cerebellum.tasks.experiments.parallel import completed
 
 SHORT = nc.Protocol(
     subject=nc.Subject(granule=300), phases=[nc.Phase(name="a", trials=4, curl=13)]
@@ -46,12 +45,6 @@ def test_only_missing_runs_are_done(tmp_path):
 def test_a_wrong_grid_is_refused(grid, message):
     with pytest.raises(ValueError, match=message):
         nc.Sweep(SHORT, grid)
-
-
-@pytest.mark.slow
-def test_a_killed_process_gets_a_message():
-    with pytest.raises(ChildProcessError, match="Run this again"):
-        list(completed(os._exit, [1, 1], cores=2))
 
 
 @pytest.mark.slow

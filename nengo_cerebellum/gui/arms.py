@@ -1,6 +1,5 @@
-"""Nodes that draw themselves in the GUI."""
+"""Live pictures of the arms."""
 
-import html
 from collections import deque
 from typing import Any
 
@@ -10,104 +9,18 @@ import numpy as np
 from nengo_cerebellum.arms.two_link import Body, hand_at, segments
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.gui.svg import line, picture, text
+from nengo_cerebellum.gui.view import BLUE, GREEN, GREY, ORANGE, RED, View
 from nengo_cerebellum.tasks.pointing.loop import PointingLoop
 from nengo_cerebellum.tasks.reaching.loop import ReachingLoop
 from nengo_cerebellum.tasks.synergy_arm import SynergyArm
-from nengo_cerebellum.tasks.wiring import wire
-
-FRAME = 0.04  # s of simulated time between two drawings
-BLUE, ORANGE, GREEN, RED, GREY = "#17b", "#f71", "#2a2", "#d22", "#bbb"
+from nengo_cerebellum.validation import check_instance
 
 Shape = tuple[Any, str, float]  # points in metres, colour and width
 
 
-class _View:
-    """A Node's function. It forgets what it has seen when time starts again."""
-
-    def __init__(self) -> None:
-        self._nengo_html_, self.drawn_at = "", np.inf
-
-    def __call__(self, t: float, x: Array) -> None:
-        if t < self.drawn_at:
-            self.drawn_at = -np.inf
-            self.start()
-        if t - self.drawn_at >= FRAME:
-            self._nengo_html_, self.drawn_at = self.draw(t, x), t
-
-    def start(self) -> None:
-        """Clear the view's memory."""
-
-    def draw(self, t: float, x: Array) -> str:
-        raise NotImplementedError
-
-    def node(self, label: str, *sources: Any) -> nengo.Node:
-        """Add the Node, with ``sources`` side by side as its input."""
-        ends = np.cumsum([source.size_out for source in sources]).tolist()
-        node = nengo.Node(self, size_in=ends[-1], size_out=0, label=label)
-        for source, end in zip(sources, ends, strict=True):
-            wire(source, node[end - source.size_out : end])
-        return node
-
-
-def learning_curve(
-    error: Any,
-    period: float,
-    unit: str = "",
-    scale: float = 1.0,
-    label: str = "learning curve",
-    when: Any = None,
-) -> nengo.Node:
-    """Draws ``scale`` times the RMS length of ``error``, for each ``period`` so far.
-
-    Given a signal ``when``, only the moments at which it is 1 count.
-    """
-    sources = [error] if when is None else [error, when]
-    curve = _Curve(period, html.escape(unit), scale, error.size_out)
-    return curve.node(label, *sources)
-
-
-class _Curve(_View):
-    POINTS = 50
-
-    def __init__(self, period: float, unit: str, scale: float, size: int):
-        super().__init__()
-        self.period, self.unit, self.scale, self.size = period, unit, scale, size
-
-    def start(self) -> None:
-        self.errors: list[float] = []
-        self.squares: list[float] = []
-        self.due = self.period
-        self.image = picture(300, 150, text(45, 146, "error: measuring"))
-
-    def draw(self, t: float, x: Array) -> str:
-        error, when = np.split(x, [self.size])
-        if (when > 0.5).all():
-            self.squares.append(float(error @ error))
-        if t >= self.due and self.squares:
-            self.due = (t // self.period + 1) * self.period
-            self.errors.append(self.scale * np.sqrt(np.mean(self.squares)))
-            self.squares = []
-            bins = np.array_split(self.errors, min(len(self.errors), self.POINTS))
-            means = np.array([part.mean() for part in bins])
-            top = max(means.max(), 1e-9)
-            points = np.column_stack(
-                [np.linspace(40, 295, means.size), 130 - 105 * means / top]
-            )
-            self.image = picture(
-                300,
-                150,
-                line([(40, 25), (40, 130), (295, 130)], GREY),
-                line(points, BLUE, 2),
-                text(2, 30, f"{top:.3g}")
-                + text(28, 134, "0")
-                + text(260, 146, f"{t:.0f} s"),
-                text(45, 146, f"error: {self.errors[-1]:.3g} {self.unit}"),
-            )
-        return self.image
-
-
 def reaching_view(loop: ReachingLoop) -> nengo.Node:
     """Draws the arm with its target, plan, prediction and fading earlier paths."""
+    check_instance(loop, ReachingLoop, "loop")
     signals = (
         loop.arm.angles,
         loop.predicted[:2],
@@ -118,7 +31,7 @@ def reaching_view(loop: ReachingLoop) -> nengo.Node:
     return _Reaching("forward" in loop.circuits).node("arm", *signals)
 
 
-class _Reaching(_View):
+class _Reaching(View):
     def __init__(self, predicts: bool):
         super().__init__()
         self.predicts = predicts
@@ -165,16 +78,18 @@ class _Reaching(_View):
 
 def synergy_view(arm: SynergyArm) -> nengo.Node:
     """Draws the 10-DoF arm, its target and its recent path from two sides."""
+    check_instance(arm, SynergyArm, "arm")
     return _Synergy().node("arm", arm.arm, arm.target)
 
 
 def pointing_view(loop: PointingLoop) -> nengo.Node:
     """Draws the arm with its tool, and the target where it is and where it is seen."""
+    check_instance(loop, PointingLoop, "loop")
     signals = loop.arm.arm, loop.target, loop.tip, loop.seen_target
     return _Pointing().node("arm", *signals)
 
 
-class _Synergy(_View):
+class _Synergy(View):
     SIDES = (("from behind", [0, 2], 70), ("from the right", [1, 2], 330))
 
     def start(self) -> None:
