@@ -1,22 +1,14 @@
 """Drives each GUI model in Chromium. Screenshots go to each test's temporary folder."""
 
-import os
-import re
-import shutil
-import subprocess
-import sys
 import time
 import urllib.request
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
+from browser import CHROMIUM, opened
 from typer.testing import CliRunner
 
 from nengo_cerebellum.cli.app import app
 
-COMMAND = Path(sys.executable).with_name("nengo-cerebellum")
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
 
 
@@ -29,92 +21,6 @@ def test_models_are_listed_and_a_wrong_name_is_refused():
         "synergy",
     ]
     assert "function, prism" in CliRunner().invoke(app, ["gui", "arm"]).output
-
-
-class Gui:
-    """A page of the Nengo GUI, used as a person would."""
-
-    def __init__(self, page):
-        self.page, self.problems, self.curve = page, [], []
-        page.on("websocket", lambda socket: socket.on("framereceived", self._hear))
-        page.on("pageerror", lambda error: self.problems.append(str(error)))
-        page.on("console", lambda m: m.type == "error" and self.problems.append(m.text))
-
-    def _hear(self, frame):
-        if isinstance(frame, str) and (
-            found := re.match(r"(?s)(\S+) .*error: ([\d.e+-]+) ", frame)
-        ):
-            self.curve.append((float(found[1]), float(found[2])))
-
-    @property
-    def now(self):
-        return self.page.evaluate("sim.time_slider.last_time")
-
-    def play_until(self, seconds):
-        """Returns the error that the learning curve was sent for that simulated time.
-
-        On a busy machine the page itself has moved on by the time that it is read.
-        """
-        if self.page.evaluate("sim.paused"):
-            self.page.click("#pause_button")
-        self.page.wait_for_function(
-            f"sim.time_slider.last_time > {seconds}", timeout=300_000
-        )
-        self.page.locator("svg text", has_text=re.compile(r"error: \d")).wait_for()
-        while not self.curve or self.curve[-1][0] < seconds:
-            self.page.wait_for_timeout(50)
-        return next(error for time, error in self.curve if time >= seconds)
-
-    def worst_until(self, seconds, since):
-        self.play_until(seconds)
-        return max(error for time, error in self.curve if since <= time <= seconds)
-
-    def slide(self, label, share, index=0):
-        """Drag a slider's handle to this share of its height."""
-        box = self.page.locator(
-            "div.graph", has=self.page.get_by_text(label, exact=True)
-        )
-        track = box.locator(".guideline").nth(index).bounding_box()
-        x = track["x"] + track["width"] / 2
-        handle = box.locator("div.btn").nth(index)
-        handle.hover()
-        self.page.mouse.down()
-        self.page.mouse.move(x, track["y"] + (1 - share) * track["height"], steps=5)
-        self.page.mouse.up()
-
-    def reset(self):
-        self.page.click("#pause_button")
-        self.page.click("#reset_button")
-        self.page.wait_for_function("sim.time_slider.last_time < 0.5")
-        self.page.wait_for_timeout(1000)  # for pictures that are still on their way
-        self.curve.clear()
-
-
-@contextmanager
-def opened(name, folder, *options):
-    from playwright.sync_api import sync_playwright
-
-    command = [COMMAND, "gui", name, "--no-browser", "--port", "0", *options]
-    environment = os.environ | {"XDG_CONFIG_HOME": str(folder), "PYTHONUNBUFFERED": "1"}
-    server = subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True
-    )
-    try:
-        url = next(line.strip() for line in server.stdout if "token=" in line)
-        assert url.startswith("http://localhost:")
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=CHROMIUM)
-            gui = Gui(browser.new_page(viewport={"width": 1400, "height": 800}))
-            gui.url = url
-            gui.page.goto(url, timeout=300_000)
-            gui.page.wait_for_selector("div.graph")
-            gui.page.evaluate("Nengo.ace.hide_editor()")
-            yield gui
-            assert not gui.problems
-            assert not gui.page.locator("#console_error").text_content()
-    finally:
-        server.kill()
-        server.communicate()
 
 
 @pytest.mark.slow
