@@ -24,7 +24,7 @@ class Activity(NamedTuple):
 def watch(sim: nengo.Simulator, circuit: Microcomplex, steps: int) -> Activity:
     """Run on for ``steps``, and record the first cells of each population."""
     check_instance(circuit, Microcomplex, "circuit")
-    if circuit not in sim.data:
+    if circuit not in sim.model.params:
         raise ValidationError("Is not part of this simulator's model", "circuit")
     if sim.closed:
         raise SimulatorClosed("Look at the cells inside the Simulator's `with` block.")

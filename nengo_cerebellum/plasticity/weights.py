@@ -26,7 +26,7 @@ def learned_weights(sim: nengo.Simulator, conn: nengo.Connection) -> Array:
         raise SimulatorClosed(
             "A closed Simulator has no weights. Read them inside its `with` block."
         )
-    if conn not in sim.data:
+    if conn not in sim.model.params:
         raise ValidationError(f"{conn} is not part of this simulator's model", "conn")
     if not isinstance(conn.learning_rule_type, TaughtRule):
         if sim.model.sig[conn]["weights"] is None:

@@ -65,6 +65,7 @@ def test_the_files_tell_one_story():
         ["--models", "none"],
         ["--models", "forward"],
         ["--rule", "pes"],
+        ["--simulator", "nengo"],
         ["--granule", "1", "--trials", "1"],
     ],
 )
