@@ -148,7 +148,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         print("--help:", command("--help", 0, folder), flush=True)
     for name, (run, usual) in ROWS.items():
-        if all(word in name for word in sys.argv[1:]):
+        if any(word in name for word in sys.argv[1:] or [""]):
             for size in (usual, 10 * usual):
                 with tempfile.TemporaryDirectory() as folder:
                     print(f"{name.format(size)}: {run(size, Path(folder))}", flush=True)

@@ -32,9 +32,7 @@ Out = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an earlier run in --out.")
 ]
-Seed = Annotated[
-    int, typer.Option(min=0, max=2**31 - 2000, help="Fixes all randomness.")
-]
+Seed = Annotated[int, typer.Option(min=0, help="Fixes all randomness.")]
 
 
 @contextmanager

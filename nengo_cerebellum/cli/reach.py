@@ -37,7 +37,6 @@ def reach(
         int | None,
         Option(
             min=0,
-            max=2**31 - 2000,
             help="Fixes all randomness; by default 0, or that of the loaded weights.",
         ),
     ] = None,
@@ -101,7 +100,10 @@ def reach(
         if compare:
             with progress_bar("Comparing", len(Models) * compare) as advance:
                 compared = study.compare(compare, lambda: advance(1))
-        with run_folder(out, overwrite) as folder:
+        holds_weights = save_weights is not None and (
+            save_weights.resolve().parent == out.resolve()
+        )
+        with run_folder(out, overwrite or holds_weights) as folder:
             write_results(
                 folder,
                 study,

@@ -75,8 +75,8 @@ def sweep(
 
 def _parse(text: str) -> tuple[str, list[Any]]:
     """The name and its values, which are as in TOML, but words need no quotes."""
-    name, _, values = text.rpartition("=")
-    if not name.strip():
+    name, _, values = text.partition("=")
+    if not (name.strip() and values.strip()):
         raise typer.BadParameter(
             f"Write NAME=A,B, as in delay=0,0.1 (got {text!r}).", param_hint="--vary"
         )

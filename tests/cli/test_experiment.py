@@ -89,6 +89,13 @@ def test_bad_options_are_named_and_nothing_is_written(words, message):
     assert [path.name for path in Path().rglob("*") if path.is_file()] == ["short.toml"]
 
 
+def test_a_sweep_over_tables():
+    Path("one.toml").write_text('[[phases]]\nname = "a"\ntrials = 1')
+    lesions = ",".join(f'{{population="olive",share={x}}}' for x in (0, 1))
+    words = ["sweep", "one.toml", "--seeds", "1", "--vary", f"a.lesion={lesions}"]
+    assert "2 finished" in command(*words, *ONE_CORE).output
+
+
 def test_a_sweep_reports_its_failure_and_keeps_its_folder():
     words = ["sweep", "short.toml", "--seeds", "1", "--out", "mine", *ONE_CORE]
     grid = ["--vary", "models=Inverse,none", "--vary", "distance=.1,.5"]

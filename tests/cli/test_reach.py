@@ -74,6 +74,12 @@ def test_every_kind_of_run_gets_its_report(options):
     assert Path("runs/reach-1/report.html").exists()
 
 
+def test_weights_may_be_saved_among_the_results():
+    Path("mine").mkdir()
+    assert reach(*SMALL, "--out", "mine", "--save-weights", "mine/w.npz").exit_code == 0
+    assert {"w.npz", "report.html"} < {path.name for path in Path("mine").iterdir()}
+
+
 def test_an_earlier_run_is_replaced_only_when_asked():
     Path("mine").mkdir()
     Path("mine/trials.csv").write_text("earlier")

@@ -9,7 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nengo_cerebellum.reports.confidence import band
-from nengo_cerebellum.reports.experiment.comparison import Curve, by_trial
+from nengo_cerebellum.reports.experiment.comparison import (
+    Curve,
+    by_trial,
+    first_subject,
+)
 from nengo_cerebellum.reports.panels import literal, panels
 
 HAND = "Reach direction (°)"
@@ -26,18 +30,18 @@ MOST_PHASES = 12  # whose names or paths are drawn
 
 def learning_curve(trials: pd.DataFrame, curves: Sequence[Curve]) -> Figure:
     figure, ax = panels(1, 1, 4.6, LEGEND)
-    first = _first_subject(trials)
-    catches = first.trial[first.catch]
+    first = first_subject(trials)
     _mark_phases(ax, first)
     if first.rotation_deg.any():
         usual = first[~first.catch]
         ideal = -usual.rotation_deg.where(usual.clamp_deg.isna())
         ax.step(usual.trial, ideal, "0.6", where="mid", lw=1, label="on target")
     for i, curve in enumerate(curves):
-        hands = curve.hands.drop(columns=catches, errors="ignore")
-        band(ax, *_binned(hands, first), f"C{i}", literal(curve.label), lw=1.3)
+        own = curve.schedule
+        hands = curve.hands.drop(columns=own.trial[own.catch], errors="ignore")
+        band(ax, *_binned(hands, own), f"C{i}", literal(curve.label), lw=1.3)
         if curve.fit and not curve.human:
-            x, fitted = _binned(curve.fit.curve.to_frame().T, first)
+            x, fitted = _binned(curve.fit.curve.to_frame().T, own)
             ax.plot(x, fitted.iloc[0], "k--", lw=0.8, label="two-state fit" * (i == 0))
     ax.set(xlabel="Trial", ylabel=HAND)
     _legend_below(figure, ax)
@@ -49,14 +53,14 @@ def other_measures(trials: pd.DataFrame) -> Figure:
     figure, axes = panels(
         len(columns), 1, 1.3 + 1.8 * len(columns), LEGEND, sharex=True
     )
-    first = _first_subject(trials)
+    first = first_subject(trials)
     for ax, column in zip(np.atleast_1d(axes), columns, strict=True):
         _mark_phases(ax, first, named=column == columns[0])
         shown = trials[
             trials.channel if column == "adaptation_index" else ~trials.catch
         ]
         for i, (group, rows) in enumerate(shown.groupby("group", sort=False)):
-            x, values = _binned(by_trial(rows, column), first)
+            x, values = _binned(by_trial(rows, column), first_subject(rows))
             band(ax, x, values, f"C{i}", literal(group), marker=".", ms=2, lw=1)
         ax.set_ylabel(LABELS[column])
     ax.set_xlabel("Trial")
@@ -79,7 +83,7 @@ def by_target(catches: pd.DataFrame) -> Figure:
 
 
 def hand_paths(trials: pd.DataFrame) -> Figure:
-    first = _first_subject(trials)
+    first = first_subject(trials)
     phases = list(first[~first.catch].groupby("phase", sort=False))[: MOST_PHASES // 2]
     height = min(1.3 + 15 / len(phases), 6)
     figure, axes = panels(
@@ -99,10 +103,6 @@ def hand_paths(trials: pd.DataFrame) -> Figure:
     reach = 110 * max(np.abs(path).max() for path in first.path)
     axes[0, 0].set(xlim=(-reach, reach), ylim=(-reach, reach))
     return figure
-
-
-def _first_subject(trials: pd.DataFrame) -> pd.DataFrame:
-    return trials[trials.subject == trials.subject.iloc[0]]
 
 
 def _phase_starts(schedule: pd.DataFrame) -> pd.DataFrame:

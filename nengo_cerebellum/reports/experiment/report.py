@@ -105,7 +105,9 @@ def _sections(trials: pd.DataFrame, compared: Sequence[Curve]) -> list[Section]:
             "learning_curve",
             "Learning curve",
             "Positive opposes the first perturbation. Catch trials are left out, and "
-            f"long curves are averaged over cycles. {BANDS}",
+            f"long curves are averaged over cycles. {BANDS}"
+            + " The phases are the first group's."
+            * (trials.group.nunique() > 1),
             figures.learning_curve(trials, compared),
         )
     ]
@@ -117,8 +119,9 @@ def _sections(trials: pd.DataFrame, compared: Sequence[Curve]) -> list[Section]:
         figure = figures.hand_paths(trials)
         sections.append(Section("hand_paths", "Hand paths", caption, figure))
     caption = (
-        "Error and correlation set the hand against a straight reach. The "
-        "index is the share of the first field that is pushed against in a channel."
+        "Error and correlation set the hand against a straight reach to the target, "
+        "so they worsen as it adapts to a rotation. The index is the share of the "
+        "first field that is pushed against in a channel."
         if "path" in trials
         else "The distance from the tip to the target when the reach ends."
     )

@@ -31,6 +31,9 @@ class Description(pydantic.BaseModel):
     def _refuse_typos(cls, data: Any) -> Any:
         for name in data if isinstance(data, Mapping) else ():
             check_known(name, cls.model_fields, "field")
+            is_flag = cls.model_fields[name].annotation is bool
+            if isinstance(data[name], bool) and not is_flag:
+                raise ValueError(f"{name} is no switch. Give a value, or leave it out.")
         return data
 
     @classmethod

@@ -5,6 +5,7 @@ import itertools
 import re
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,10 +47,22 @@ def read_human(path: PathLike, protocol: Protocol) -> pd.DataFrame:
     try:
         if path.stat().st_size > MAX_FILE_SIZE:
             raise ValueError("it is over 200 MB. Keep one row per trial.")
-        people = _numbered(_long(_read_cells(path)))
-        return _aligned(people, protocol)[["group", "subject", "trial", "hand_deg"]]
+        people = _long(_read_cells(path))
+        if people.group.nunique() > MAX_GROUPS:
+            raise ValueError(f"it has over {MAX_GROUPS} groups. Merge or remove some.")
+        groups = [
+            _aligned(_numbered(rows.reset_index(drop=True)), protocol, str(name))
+            for name, rows in people.groupby("group")
+        ]
+        columns = ["group", "subject", "trial", "hand_deg"]
+        return pd.concat(groups, ignore_index=True)[columns]
     except (ValueError, EOFError, csv.Error, zlib.error) as error:
         raise FileError(f"Cannot use {path}: {error}") from None
+
+
+def counterpart(people: str, groups: Sequence[str]) -> str:
+    """Of the model's ``groups``, the one named as these ``people``, or the first."""
+    return next((name for name in groups if name.lower() == people.lower()), groups[0])
 
 
 def _role(heading: str) -> str | None:
@@ -70,8 +83,12 @@ def _read_cells(path: Path) -> pd.DataFrame:
     reader = csv.reader(lines[first + 1 :], delimiter=delimiter, skipinitialspace=True)
     rows = {}
     for row in ([cell.strip() for cell in row] for row in reader):
-        if any(row) and row != headings and row[0].lower() not in SUMMARIES:
+        if any(row) and row != headings:
             rows[first + 1 + reader.line_num] = row
+    # A row of totals is the only one with its label, unlike a person called SD.
+    labels = Counter(row[0] for row in rows.values())
+    totals = {x for x, count in labels.items() if count == 1 and x.lower() in SUMMARIES}
+    rows = {line: row for line, row in rows.items() if row[0] not in totals}
     while rows and not any(rows[next(reversed(rows))][1:]):
         rows.popitem()  # a note underneath
     width = max(i for i, heading in enumerate(headings, 1) if heading)
@@ -89,9 +106,10 @@ def _read_cells(path: Path) -> pd.DataFrame:
 def _long(table: pd.DataFrame) -> pd.DataFrame:
     """One row per reach, with its numbers read."""
     headings = list(table.columns)
-    # Phases may recur where blocks do not, so a block is the better guide.
-    if {"block", "phase"} <= {heading.lower() for heading in headings}:
-        table = table.loc[:, [heading.lower() != "phase" for heading in headings]]
+    # A column that has its role's own name wins: `hand` may then be left or right.
+    exact = {heading.lower() for heading in headings} & HEADINGS.keys()
+    rivals = [_role(x) in exact and x.lower() not in exact for x in headings]
+    table = table.loc[:, np.logical_not(rivals)]
     table = table.rename(columns=lambda heading: _role(heading) or heading)
     table = table.drop(columns="cycle", errors="ignore")
     for name, count in Counter(table.columns).items():
@@ -127,6 +145,7 @@ def _long(table: pd.DataFrame) -> pd.DataFrame:
         raise ValueError(f"line {line} needs a whole number as its trial.")
     for line in table.index[(table[angles].abs() > 360).any(axis=1)]:
         raise ValueError(f"line {line} has over 360°. Give directions in degrees.")
+    table[angles] -= 360 * (table[angles] / 360).round()
     return table.reset_index(names="line")
 
 
@@ -138,8 +157,8 @@ def _labels(column: pd.Series) -> pd.Series:
 
 
 def _numbered(people: pd.DataFrame) -> pd.DataFrame:
-    """With trials that count from 1 through the whole experiment."""
-    reach = ["group", "subject", "trial"]
+    """One group, with trials that count from 1 through the whole experiment."""
+    reach = ["subject", "trial"]
     if "block" in people and people.duplicated(reach).any():
         labels = _labels(people.block)
         order = pd.to_numeric(labels, errors="coerce")
@@ -152,26 +171,23 @@ def _numbered(people: pd.DataFrame) -> pd.DataFrame:
             f"line {line} repeats a person's trial. Number the trials through the "
             "whole experiment, or add a column `subject` or `block`."
         )
-    if people.group.nunique() > MAX_GROUPS:
-        raise ValueError(f"it has over {MAX_GROUPS} groups. Merge or remove some.")
     people["trial"] += people.trial.min() == 0
     return people.sort_values(reach)
 
 
-def _aligned(people: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
+def _aligned(people: pd.DataFrame, protocol: Protocol, group: str) -> pd.DataFrame:
     """Checked against the protocol's length, and mirrored where the turn was."""
-    plans = [unroll(protocol, group, 0) for group in protocol.groups]
-    length = max(sum(trial.phase.recorded for trial in plan) for plan in plans)
-    if people.trial.max() > length:
+    plan = unroll(protocol, counterpart(group, protocol.groups), 0)
+    schedule = schedule_table(plan)[[trial.phase.recorded for trial in plan]]
+    if people.trial.max() > len(schedule):
         raise ValueError(
             f"it goes to trial {people.trial.max():.0f}, and the protocol records "
-            f"{length}. Run the protocol that these people did."
+            f"{len(schedule)}. Run the protocol that these people did."
         )
     people = people.astype({"trial": int})
-    schedule = schedule_table([trial for trial in plans[0] if trial.phase.recorded])
     ours = _turns(schedule[["rotation_deg", "clamp_deg"]]).dropna()
     theirs = _turns(people.reindex(columns=["rotation_deg", "clamp_deg"]))
-    first = theirs.groupby([people.group, people.subject]).transform("first")
+    first = theirs.groupby(people.subject).transform("first")
     if ours.empty or not (mirrored := first * ours.iloc[0] < 0).any():
         return people
     people.loc[mirrored, "hand_deg"] *= -1

@@ -9,7 +9,11 @@ from pydantic import Field
 from scipy.optimize import minimize_scalar
 
 from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.tasks.experiments.description import Description, Name
+from nengo_cerebellum.tasks.experiments.description import (
+    Description,
+    Name,
+    ProtocolError,
+)
 from nengo_cerebellum.tasks.experiments.phases import Angles
 
 COLUMNS = {
@@ -58,9 +62,20 @@ class Measure(Description):
         return time_constant(curve.index.to_numpy(), curve.to_numpy())
 
 
+def check_measures(measures: Sequence[Measure], trials: pd.DataFrame) -> None:
+    """Refuse a measure that none of ``trials`` counts for."""
+    for measure in measures:
+        if measure.select(trials).empty:
+            raise ProtocolError(
+                f"The measure {measure.name!r} has no trials. Check its group, catch "
+                "and targets_deg against its phase."
+            )
+
+
 def take_all(measures: Sequence[Measure], trials: pd.DataFrame) -> pd.Series:
     """Each measure's value, by its name."""
-    plain = pd.Series({m.name: m.take(trials) for m in measures}, dtype=float)
+    phases = dict(iter(trials.groupby("phase")))
+    plain = pd.Series({m.name: m.take(phases[m.phase]) for m in measures}, dtype=float)
     return plain / [plain[m.share_of] if m.share_of else 1 for m in measures]
 
 

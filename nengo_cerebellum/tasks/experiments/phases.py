@@ -1,11 +1,16 @@
 """The phases of an experiment, and the conditions of their trials."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from nengo_cerebellum.arms.fields import MAX_FIELD, MAX_PAYLOAD
-from nengo_cerebellum.tasks.experiments.description import Description, Name
+from nengo_cerebellum.cerebellum.lesion import POPULATIONS
+from nengo_cerebellum.tasks.experiments.description import (
+    Description,
+    Name,
+    check_known,
+)
 from nengo_cerebellum.tasks.trials import MAX_REST, MAX_TRIALS
 
 Angle = Annotated[float, Field(ge=-360, le=360)]
@@ -77,7 +82,7 @@ class Catch(Conditions):
     """The last of ``every`` so many trials of a phase, with conditions of its own.
 
     It has the phase's targets and posture unless it names others, and none of the
-    phase's perturbations.
+    phase's perturbations. It is frozen if the phase is.
     """
 
     every: int = Field(ge=2, le=MAX_TRIALS)
@@ -86,9 +91,14 @@ class Catch(Conditions):
 class Damage(Description):
     """The loss of a ``share`` of a ``population`` in ``models``; by default in all."""
 
-    population: Literal["mossy", "granule", "purkinje", "nuclei", "olive"]
+    population: str
     share: float = Field(ge=0, le=1)
     models: tuple[Name, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_population(self) -> Self:
+        check_known(self.population, POPULATIONS, "population")
+        return self
 
 
 class Phase(Conditions):

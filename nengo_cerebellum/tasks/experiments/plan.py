@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field
+from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field, joint_twin
+from nengo_cerebellum.arms.two_link import Body, jacobian
 from nengo_cerebellum.tasks.experiments.phases import Conditions, Layout, Phase
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
 from nengo_cerebellum.tasks.trials import Lesion, Rest, shuffled_cycles
@@ -26,7 +28,16 @@ class Planned(NamedTuple):
     def field(self) -> Field:
         return self.conditions.field or curl_field(self.conditions.curl)
 
-    def sideways(self, field: Field) -> float:
+    @property
+    def felt_field(self) -> ArrayLike:
+        """The field as it acts on the hand at this trial's start."""
+        if not self.conditions.joint_space_from_deg:
+            return self.field
+        twin = joint_twin(self.field, np.radians(self.conditions.joint_space_from_deg))
+        to_joints = np.linalg.inv(jacobian(Body(), np.radians(self.posture_deg)))
+        return to_joints.T @ twin @ to_joints
+
+    def sideways(self, field: ArrayLike) -> float:
         """The force of ``field`` to the left of this reach, per unit of speed."""
         x, y = np.cos(np.radians(self.target_deg)), np.sin(np.radians(self.target_deg))
         return float(np.round([-y, x] @ np.asarray(field) @ [x, y], 9))
@@ -58,6 +69,8 @@ def _draw(
     owner, targets = next((x, x.targets_deg) for x in layouts if x.targets_deg)
     elevations = owner.elevations_deg or [0.0] * len(targets)
     posture = conditions.posture_deg or phase.posture_deg or protocol.posture_deg
+    if phase.frozen and not conditions.frozen:
+        conditions = conditions.model_copy(update={"frozen": True})
     return (
         Planned(phase, conditions, targets[i], elevations[i], posture)
         for i in shuffled_cycles(len(targets), count, rng)
@@ -77,22 +90,27 @@ def with_events(
         yield movement(trial)
 
 
+def _recorded_first(plan: Sequence[Planned]) -> list[Planned]:
+    """A perturbation in practice counts as the first only if no recorded one does."""
+    return sorted(plan, key=lambda trial: not trial.phase.recorded)
+
+
 def first_field(plan: Sequence[Planned]) -> Field:
-    """The first recorded field, which later forces are measured against."""
-    fields = (trial.field for trial in plan if trial.phase.recorded)
+    """The first field, which later forces are measured against."""
+    fields = (trial.field for trial in _recorded_first(plan))
     return next((field for field in fields if field != NO_FIELD), NO_FIELD)
 
 
 def opposing(plan: Sequence[Planned]) -> list[int]:
     """Per trial, +1 if a turn to the left opposes the first perturbation, else -1."""
-    for trial in plan:
+    for trial in _recorded_first(plan):
         given = trial.conditions
         turn = (
             given.rotation_deg or given.clamp_deg or given.prism_deg or -given.shift[0]
         )
-        if trial.phase.recorded and turn:
+        if turn:
             return [-1 if turn > 0 else 1] * len(plan)
-        if trial.phase.recorded and trial.field != NO_FIELD:
+        if trial.field != NO_FIELD:
             return [-1 if other.sideways(trial.field) > 0 else 1 for other in plan]
     return [1] * len(plan)
 
@@ -103,7 +121,7 @@ def schedule_table(plan: Sequence[Planned]) -> pd.DataFrame:
     prism = next(filter(None, (trial.conditions.prism_deg for trial in plan)), 0)
     for trial, sign in zip(plan, opposing(plan), strict=True):
         given, whole = trial.conditions, trial.sideways(reference) or prism
-        part = trial.sideways(trial.field) or given.prism_deg
+        part = trial.sideways(trial.felt_field) or given.prism_deg
         rows.append(
             {
                 "phase": trial.phase.name,

@@ -26,10 +26,12 @@ from nengo_cerebellum.tasks.experiments.phases import (
 )
 from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
 from nengo_cerebellum.tasks.experiments.subject import Subject
+from nengo_cerebellum.tasks.pointing.task import MODEL
 from nengo_cerebellum.tasks.reaching.trials import DISTANCE
 from nengo_cerebellum.tasks.trials import MAX_TRIALS
 from nengo_cerebellum.validation import check_instance
 
+AZIMUTHS = -15, 0, 15  # of the synergy arm's default targets
 ENDS, END_TRIALS = ("first", "last"), 8
 MAX_FILE_SIZE = 5_000_000  # bytes
 
@@ -92,10 +94,16 @@ class Protocol(Layout):
                 owner[name.rpartition(".")[2]] = value
         return self.parse(data, self.title)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_targets_in_reach(cls, data: Any) -> Any:
+        pointing = isinstance(data, Mapping) and data.get("arm") == "synergy"
+        return {"targets_deg": AZIMUTHS, **data} if pointing else data
+
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
         _check_distinct(self.groups, "groups")
-        circuits = self.subject.circuits if self.arm == "planar" else ["aiming"]
+        circuits = self.subject.circuits if self.arm == "planar" else [MODEL]
         for phase in self.phases:
             for group in phase.groups:
                 check_known(group, self.groups, "group")

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import nengo
 import pandas as pd
+from nengo.exceptions import SimulationError
 
 from nengo_cerebellum.simulator.simulator import Simulator
 from nengo_cerebellum.tasks.experiments import planar, synergy
-from nengo_cerebellum.tasks.experiments.description import ProtocolError
+from nengo_cerebellum.tasks.experiments.measures import check_measures
 from nengo_cerebellum.tasks.experiments.parallel import completed
 from nengo_cerebellum.tasks.experiments.plan import opposing, schedule_table, unroll
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
@@ -43,7 +44,11 @@ class Participant(NamedTuple):
         )
         task = arm.task(self.protocol, plan, self.seed)
         with SIMULATORS[self.simulator](task, progress_bar=False) as sim:
-            table = schedule_table(plan).join(arm.perform(task, sim, plan))
+            try:
+                table = schedule_table(plan).join(arm.perform(task, sim, plan))
+            except SimulationError as error:
+                who = f"Seed {self.seed} of the group {self.group!r}"
+                raise SimulationError(f"{who}, at {sim.time:.0f} s: {error}") from error
         table["hand_deg"] *= opposing(plan)
         table = table[[trial.phase.recorded for trial in plan]].assign(
             subject=self.number,
@@ -93,10 +98,4 @@ def check_runnable(protocol: Protocol) -> None:
         plan = unroll(protocol, group, 0)
         ARMS[protocol.arm].task(protocol, plan, 0)
         tables.append(schedule_table(plan).assign(group=group, subject=group))
-    schedules = pd.concat(tables)
-    for measure in protocol.measures:
-        if measure.select(schedules).empty:
-            raise ProtocolError(
-                f"The measure {measure.name!r} has no trials. Check its group, catch "
-                "and targets_deg against its phase."
-            )
+    check_measures(protocol.measures, pd.concat(tables))

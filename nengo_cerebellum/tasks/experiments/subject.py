@@ -1,14 +1,14 @@
 """The parameters of a model subject."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import nengo
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.plasticity.rules import LTPLTD, Covariance
-from nengo_cerebellum.tasks.experiments.description import Description
+from nengo_cerebellum.tasks.experiments.description import Description, check_known
 from nengo_cerebellum.tasks.reaching import inverse_model
 from nengo_cerebellum.tasks.reaching.aiming import WIDEST_TURN
 from nengo_cerebellum.tasks.reaching.loop import MAX_DELAY
@@ -55,7 +55,7 @@ class Subject(Description):
     models: Literal["both", "inverse", "forward", "none"] = "inverse"
     delay: float = Field(default=0.1, ge=0, le=MAX_DELAY)
     granule: int = Field(default=2000, ge=1, le=10**6)
-    rule: Literal["ltp-ltd", "covariance", "consolidating", "pes"] = "ltp-ltd"
+    rule: str = "ltp-ltd"
     torque_speed: Speed = 1.0
     torque_forgetting: Forgetting = 0.0
     posture_breadth: Breadth = 4.0
@@ -68,6 +68,13 @@ class Subject(Description):
     slow_speed: Speed = 0.047
     slow_forgetting: Forgetting = 0.13
     slow_range_deg: ErrorRange = 6.0
+
+    @model_validator(mode="after")
+    def _check_rule(self) -> Self:
+        check_known(self.rule, RULES, "rule")
+        if self.rule == "pes" and (self.torque_speed != 1 or self.torque_forgetting):
+            raise ValueError("PES has no torque_speed or torque_forgetting. Omit them.")
+        return self
 
     @property
     def options(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from nengo_cerebellum.files import PathLike, atomic_write
 from nengo_cerebellum.tasks.experiments.description import ProtocolError
-from nengo_cerebellum.tasks.experiments.measures import take_all
+from nengo_cerebellum.tasks.experiments.measures import check_measures, take_all
 from nengo_cerebellum.tasks.experiments.parallel import completed
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
 from nengo_cerebellum.tasks.experiments.runner import (
@@ -124,6 +124,7 @@ def _run(job: tuple[Protocol, int]) -> Result:
             Participant(protocol, group, seed, number).run()
             for number, group in enumerate(protocol.groups)
         )
+        check_measures(protocol.measures, trials)
         return take_all(protocol.figures, trials).round(DIGITS).to_dict()
     except Exception as error:  # whatever it is, the other runs go on
         return f"{type(error).__name__}: {error}"

@@ -68,6 +68,7 @@ class PointingTask(nengo.Network):
                 run_until(onset + self.loop.clock.arrival)
                 targets.append(trial.target)
                 tips.append(sim.data.raw[self._tip][-1])
+                del sim.data.raw[self._tip][:]
                 on_reach()
         run_until(self.schedule.end)
         return Endpoints(np.array(targets), np.array(tips))

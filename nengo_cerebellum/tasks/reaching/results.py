@@ -11,6 +11,8 @@ from nengo_cerebellum.arms.minimum_jerk import minimum_jerk
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.tasks.reaching.screen import JUDGED_AT
 
+NEGLIGIBLE = 0.1  # of a field's strength
+
 
 @dataclass(frozen=True)
 class Movements:
@@ -121,13 +123,16 @@ class Movements:
     def adaptation_index(self, field: ArrayLike) -> Array:
         """Per reach in a channel, the share of ``field`` that the hand pushes against.
 
-        This is the slope of the walls' force on what the field's would have been.
+        This is the slope of the walls' force on what the field's would have been. It
+        is NaN for a direction in which the field hardly pushes sideways.
         """
-        velocity = self.velocity @ np.transpose(field)
-        expected = self._aligned(velocity).imag[:, self.moving]
+        force = self._aligned(self.velocity @ np.transpose(field))[:, self.moving]
         walls = wall_force(self._path.imag, self._aligned(self.velocity).imag)
-        with np.errstate(invalid="ignore"):  # NaN where the field has no sideways part
-            return (walls[:, self.moving] * expected).sum(1) / (expected**2).sum(1)
+        along = np.exp(1j * self.direction)
+        pull = [1, 1j] @ np.asarray(field) @ [along.real, along.imag]
+        sideways = np.abs((pull / along).imag) > NEGLIGIBLE * np.abs(field).max()
+        power = np.where(sideways, np.square(force.imag).sum(axis=1), np.nan)
+        return (walls[:, self.moving] * force.imag).sum(axis=1) / power
 
     @property
     def _path(self) -> Array:

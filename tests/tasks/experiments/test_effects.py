@@ -76,7 +76,14 @@ def test_a_field_on_the_joints_feels_like_its_twin_only_in_that_posture():
     assert difference((15, 85)) < 2 < 15 < difference((60, 85))
 
 
-def test_rests_and_lesions_come_before_their_phase():
+def test_there_is_no_index_where_the_field_does_not_push_sideways():
+    field = {"trials": 1, "field": [[0, 15], [0, 0]]}
+    channels = ({"trials": 1, "channel": True, "targets_deg": [x]} for x in (90, 180))
+    indices = custom(field, *channels).adaptation_index
+    assert indices.isna().to_list() == [True, False, True]
+
+
+def test_a_rest_keeps_what_was_learned_and_a_lesion_takes_it():
     lesion = {"population": "nuclei", "share": 1, "models": ["fast", "slow"]}
     turned = {"trials": 12, "rotation_deg": 30}
     hands = custom(turned, turned | {"rest": 20}, turned | {"lesion": lesion}).hand_deg

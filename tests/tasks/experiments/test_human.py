@@ -63,6 +63,28 @@ def test_files_as_people_save_them(tmp_path, text, how):
     np.testing.assert_array_equal(table, HANDS)
 
 
+def test_initials_other_columns_and_full_circles(tmp_path):
+    text = LONG.replace("A,", "SD,").replace("-0.5", "359.5").replace("\n", ",left\n")
+    (path := tmp_path / "people.csv").write_text(text.replace("left", "hand", 1))
+    np.testing.assert_array_equal(hands(path).loc[["SD", "B"]], HANDS)
+
+
+def test_each_group_lines_up_with_its_own_phases(tmp_path):
+    phases = [
+        nc.Phase(name="train", trials=2, groups=["control"]),
+        nc.Phase(name="train", trials=1, groups=["turned"], rotation_deg=30),
+        nc.Phase(name="test", trials=1),
+    ]
+    (path := tmp_path / "people.csv").write_text(
+        "group,block,trial,rotation,hand_deg\ncontrol,1,1,0,1\ncontrol,1,2,0,2\n"
+        "control,2,1,0,3\nTurned,1,1,30,-4\nTurned,2,1,0,-5\n"
+    )
+    protocol = nc.Protocol(groups=["control", "turned"], phases=phases)
+    people = nc.read_human(path, protocol).sort_values("hand_deg")
+    assert people.trial.to_list() == [1, 2, 3, 1, 2]
+    assert people.hand_deg.to_list() == [1, 2, 3, 4, 5]
+
+
 def test_a_compressed_file(tmp_path):
     (path := tmp_path / "people.csv.gz").write_bytes(gzip.compress(LONG.encode()))
     np.testing.assert_array_equal(hands(path), HANDS)

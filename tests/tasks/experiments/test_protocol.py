@@ -5,7 +5,12 @@ from hypothesis import strategies as st
 
 import nengo_cerebellum as nc
 from nengo_cerebellum.tasks.experiments import planar
-from nengo_cerebellum.tasks.experiments.plan import opposing, unroll
+from nengo_cerebellum.tasks.experiments.plan import (
+    first_field,
+    opposing,
+    schedule_table,
+    unroll,
+)
 from nengo_cerebellum.tasks.experiments.runner import check_runnable
 from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
 
@@ -45,6 +50,9 @@ def test_a_file_and_objects_describe_the_same(read):
         (PHASE.replace("8", "0"), "trials.*greater than or equal to 1"),
         (PHASE.replace("8", "15000") * 2, "20,000 trials at most"),
         (PHASE + "curl = nan", "curl"),
+        (PHASE + "clamp_deg = false", "clamp_deg is no switch"),
+        (PHASE + 'lesion = {population="purkinie", share=1}', "'purkinje'"),
+        ('[subject]\nrule = "pes"\ntorque_speed = 2\n' + PHASE, "PES has no"),
         (PHASE + "field = [1, 2]", "field"),
         (PHASE + "clamp_deg = 3\nrotation_deg = 3", "leave out rotation_deg"),
         (PHASE + "channel = true\ncurl = 3", "takes the place of the field"),
@@ -103,3 +111,39 @@ def test_the_sign_follows_the_first_perturbation(name):
 
     # A positive curl pushes clockwise, and a positive turn is counter-clockwise.
     assert (sign(5), sign(-5)) == ((1, -1) if name == "curl" else (-1, 1))
+
+
+def plan_of(*phases, **options):
+    phases = [nc.Phase(name="a", **{"trials": 2} | phase) for phase in phases]
+    protocol = nc.Protocol(phases=phases, **options)
+    return protocol, unroll(protocol, "all", 0)
+
+
+def test_unrecorded_training_sets_the_sign_and_the_reference():
+    _, turned = plan_of({"rotation_deg": 30, "recorded": False}, {})
+    _, pushed = plan_of({"curl": 13, "recorded": False}, {"channel": True})
+    assert (opposing(turned)[-1], first_field(pushed)) == (-1, nc.curl_field(13))
+
+
+def test_a_rest_opens_its_phase_and_a_frozen_phase_freezes_its_catches():
+    protocol, plan = plan_of({}, {"rest": 20, "frozen": True, "catch": {"every": 2}})
+    *first, rest, usual, catch = planar.task(protocol, plan, 0).trials
+    assert (len(first), rest, usual.frozen, catch.frozen) == (
+        2,
+        nc.Rest(20),
+        True,
+        True,
+    )
+
+
+def test_a_field_on_the_joints_turns_with_the_shoulder():
+    field = {"field": nc.FIELD_1994, "trials": 1}
+    turned = field | {"joint_space_from_deg": (15, 85), "posture_deg": (105, 85)}
+    _, plan = plan_of(field, turned, targets_deg=[0], posture_deg=(15, 85))
+    assert schedule_table(plan).deflection.to_list() == pytest.approx([1, -1])
+
+
+def test_the_synergy_arm_has_default_targets_in_reach():
+    protocol, plan = plan_of({"trials": 3}, arm="synergy")
+    check_runnable(protocol)
+    assert sorted(trial.target_deg for trial in plan) == [-15, 0, 15]
