@@ -32,8 +32,13 @@ def choose_folder(out: Path | None, name: str, overwrite: bool = False) -> Path:
         raise FileError(
             f"{out} is not empty. Choose another --out, or add --overwrite."
         )
-    with _draft_beside(out):
-        return out
+    try:
+        with _draft_beside(out):
+            return out
+    except OSError as error:
+        raise FileError(
+            f"Cannot write to {out} ({error.strerror}). Choose another --out."
+        ) from None
 
 
 @contextmanager

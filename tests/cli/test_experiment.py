@@ -89,6 +89,11 @@ def test_bad_options_are_named_and_nothing_is_written(words, message):
     assert [path.name for path in Path().rglob("*") if path.is_file()] == ["short.toml"]
 
 
+def test_a_malformed_scheduler_address():
+    words = "sweep", "short.toml", "--vary", "delay=0", "--scheduler", "127.0.0.1:port"
+    assert "tcp://HOST:PORT" in command(*words).output
+
+
 def test_a_sweep_over_tables():
     Path("one.toml").write_text('[[phases]]\nname = "a"\ntrials = 1')
     lesions = ",".join(f'{{population="olive",share={x}}}' for x in (0, 1))

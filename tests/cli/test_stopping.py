@@ -36,7 +36,9 @@ def start(tmp_path, ctrl_c):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         env = os.environ | scratch | variables
         started.append(
-            psutil.Popen(command, stdin=subprocess.DEVNULL, env=env, **pipes)
+            psutil.Popen(
+                command, stdin=subprocess.DEVNULL, env=env, cwd=tmp_path, **pipes
+            )
         )
         return started[-1]
 

@@ -53,9 +53,17 @@ def _on_cores(calls: list[Any], cores: int | None) -> Iterator[Any]:
 def _on_cluster(calls: list[Any], scheduler: str) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise ValueError(
             'A scheduler needs Dask. Run: pip install "dask[distributed]"'
+        ) from None
+
+    try:  # a Client with a bad address takes long to close, and complains
+        get_address_host_port(scheduler)
+    except ValueError:
+        raise ValueError(
+            f"Give the scheduler's address as tcp://HOST:PORT (got {scheduler!r})."
         ) from None
 
     with Client(scheduler, timeout=CONNECTING, set_as_default=False) as client:
