@@ -132,7 +132,7 @@ def test_the_comparison_shows_all_four_conditions():
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_ends_cleanly(stop, ctrl_c):
     with subprocess.Popen(
-        [*COMMAND, "--trials", "20000"], stderr=subprocess.PIPE, text=True
+        [*COMMAND, "--trials", "10000"], stderr=subprocess.PIPE, text=True
     ) as process:
         while not Path("runs").exists() and process.poll() is None:
             time.sleep(0.1)

@@ -113,8 +113,11 @@ class Protocol(Layout):
             phases = self.phases_of(group)
             if not any(phase.recorded for phase in phases):
                 raise ValueError(f"The group {group!r} needs a recorded phase.")
-            if sum(phase.trials for phase in phases) > MAX_TRIALS:
-                raise ValueError(f"A subject can do {MAX_TRIALS:,} trials at most.")
+            if (total := sum(phase.trials for phase in phases)) > MAX_TRIALS:
+                raise ValueError(
+                    f"A subject can do {MAX_TRIALS:,} trials at most, and the phases "
+                    f"add up to {total:,}."
+                )
         return self
 
     @model_validator(mode="after")
