@@ -12,6 +12,7 @@ from nengo_cerebellum.validation import check_choice, check_instance, check_numb
 
 MAX_TRIALS = 20_000
 MAX_REST = 86_400  # s
+POINTING_MODEL = "aiming"  # what a `Lesion` calls the synergy arm's microcomplex
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,8 @@ from nengo_cerebellum.tasks.experiments.phases import (
 )
 from nengo_cerebellum.tasks.experiments.shipped import SHIPPED
 from nengo_cerebellum.tasks.experiments.subject import Subject
-from nengo_cerebellum.tasks.pointing.task import MODEL
 from nengo_cerebellum.tasks.reaching.trials import DISTANCE
-from nengo_cerebellum.tasks.trials import MAX_TRIALS
+from nengo_cerebellum.tasks.trials import MAX_TRIALS, POINTING_MODEL
 from nengo_cerebellum.validation import check_instance
 
 AZIMUTHS = -15, 0, 15  # of the synergy arm's default targets
@@ -103,7 +102,7 @@ class Protocol(Layout):
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
         _check_distinct(self.groups, "groups")
-        circuits = self.subject.circuits if self.arm == "planar" else [MODEL]
+        circuits = self.subject.circuits if self.arm == "planar" else [POINTING_MODEL]
         for phase in self.phases:
             for group in phase.groups:
                 check_known(group, self.groups, "group")

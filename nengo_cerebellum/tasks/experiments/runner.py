@@ -1,5 +1,6 @@
 """Runs model subjects through a protocol."""
 
+import importlib
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -9,7 +10,6 @@ import pandas as pd
 from nengo.exceptions import SimulationError
 
 from nengo_cerebellum.simulator.simulator import Simulator
-from nengo_cerebellum.tasks.experiments import planar, synergy
 from nengo_cerebellum.tasks.experiments.measures import check_measures
 from nengo_cerebellum.tasks.experiments.parallel import completed
 from nengo_cerebellum.tasks.experiments.plan import opposing, schedule_table, unroll
@@ -22,7 +22,6 @@ from nengo_cerebellum.validation import (
 )
 
 SIMULATORS = {"compiled": Simulator, "nengo": nengo.Simulator}
-ARMS: dict[str, ModuleType] = {"planar": planar, "synergy": synergy}
 MAX_SUBJECTS, MAX_SEED = 1000, 2**31 - 2000
 FIRST_COLUMNS = ["subject", "trial", "phase", "target_deg", "hand_deg", "group", "seed"]
 
@@ -39,7 +38,7 @@ class Participant(NamedTuple):
     def run(self) -> pd.DataFrame:
         """A row per recorded trial."""
         arm, plan = (
-            ARMS[self.protocol.arm],
+            _arm(self.protocol),
             unroll(self.protocol, self.group, self.seed),
         )
         task = arm.task(self.protocol, plan, self.seed)
@@ -96,6 +95,11 @@ def check_runnable(protocol: Protocol) -> None:
     tables = []
     for group in protocol.groups:
         plan = unroll(protocol, group, 0)
-        ARMS[protocol.arm].task(protocol, plan, 0)
+        _arm(protocol).task(protocol, plan, 0)
         tables.append(schedule_table(plan).assign(group=group, subject=group))
     check_measures(protocol.measures, pd.concat(tables))
+
+
+def _arm(protocol: Protocol) -> ModuleType:
+    """The module `planar` or `synergy`. Only one is loaded, for a quick start."""
+    return importlib.import_module(f"{__package__}.{protocol.arm}")

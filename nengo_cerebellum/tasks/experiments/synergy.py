@@ -10,14 +10,15 @@ import pandas as pd
 
 from nengo_cerebellum.tasks.experiments.plan import Planned, with_events
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
-from nengo_cerebellum.tasks.pointing.task import MODEL, PointingTask
+from nengo_cerebellum.tasks.pointing.task import PointingTask
 from nengo_cerebellum.tasks.pointing.trials import Point
 from nengo_cerebellum.tasks.pointing.workspace import Position, target_at
+from nengo_cerebellum.tasks.trials import POINTING_MODEL
 
 
 def task(protocol: Protocol, plan: Sequence[Planned], seed: int) -> PointingTask:
     """The model of one subject."""
-    return PointingTask(with_events(plan, _point, [MODEL]), seed=seed)
+    return PointingTask(with_events(plan, _point, [POINTING_MODEL]), seed=seed)
 
 
 def perform(

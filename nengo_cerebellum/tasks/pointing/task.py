@@ -12,11 +12,9 @@ from nengo_cerebellum.tasks.pointing.results import Endpoints
 from nengo_cerebellum.tasks.pointing.schedule import Schedule
 from nengo_cerebellum.tasks.pointing.trials import Point, Trial
 from nengo_cerebellum.tasks.pointing.workspace import check_reachable
-from nengo_cerebellum.tasks.trials import add_lesions, check_fresh
+from nengo_cerebellum.tasks.trials import POINTING_MODEL, add_lesions, check_fresh
 from nengo_cerebellum.tasks.wiring import wire
 from nengo_cerebellum.validation import check_callable, check_instance, check_seed
-
-MODEL = "aiming"  # what a `Lesion` calls the microcomplex
 
 
 class PointingTask(nengo.Network):
@@ -44,7 +42,9 @@ class PointingTask(nengo.Network):
                 wire(getattr(self.schedule, name), getattr(loop, name))
             self._tip = nengo.Probe(loop.tip, sample_every=step)
 
-        add_lesions(self.trials, self.schedule.onsets, {MODEL: loop.cerebellum}, seed)
+        add_lesions(
+            self.trials, self.schedule.onsets, {POINTING_MODEL: loop.cerebellum}, seed
+        )
         points = [trial for trial in self.trials if isinstance(trial, Point)]
         for target, tool in dict.fromkeys((p.target, p.tool) for p in points):
             check_reachable(target, tool, loop.controller)
