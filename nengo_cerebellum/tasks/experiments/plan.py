@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from nengo_cerebellum.arms.fields import NO_FIELD, Field, curl_field, joint_twin
 from nengo_cerebellum.arms.two_link import Body, jacobian
+from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.tasks.experiments.phases import Conditions, Layout, Phase
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
 from nengo_cerebellum.tasks.trials import Lesion, Rest, shuffled_cycles
@@ -29,11 +30,16 @@ class Planned(NamedTuple):
         return self.conditions.field or curl_field(self.conditions.curl)
 
     @property
+    def joint_field(self) -> Array | None:
+        """The field's twin on the joints, if it is fixed to them."""
+        posture = self.conditions.joint_space_from_deg
+        return joint_twin(self.field, np.radians(posture)) if posture else None
+
+    @property
     def felt_field(self) -> ArrayLike:
         """The field as it acts on the hand at this trial's start."""
-        if not self.conditions.joint_space_from_deg:
+        if (twin := self.joint_field) is None:
             return self.field
-        twin = joint_twin(self.field, np.radians(self.conditions.joint_space_from_deg))
         to_joints = np.linalg.inv(jacobian(Body(), np.radians(self.posture_deg)))
         return to_joints.T @ twin @ to_joints
 

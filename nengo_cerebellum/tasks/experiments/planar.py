@@ -8,7 +8,7 @@ import nengo
 import numpy as np
 import pandas as pd
 
-from nengo_cerebellum.arms.fields import NO_FIELD, joint_twin
+from nengo_cerebellum.arms.fields import NO_FIELD
 from nengo_cerebellum.arms.two_link import Body, hand_at, reachable_point
 from nengo_cerebellum.tasks.experiments.plan import Planned, first_field, with_events
 from nengo_cerebellum.tasks.experiments.protocol import Protocol
@@ -23,9 +23,7 @@ def task(protocol: Protocol, plan: Sequence[Planned], seed: int) -> ReachingTask
     """The model of one subject."""
     subject = protocol.subject
     trials = with_events(plan, partial(_reach, protocol.distance), subject.circuits)
-    return ReachingTask(
-        list(trials), seed, duration=protocol.duration, **subject.options
-    )
+    return ReachingTask(trials, seed, duration=protocol.duration, **subject.options)
 
 
 def perform(
@@ -50,8 +48,7 @@ def perform(
 
 def _reach(distance: float, trial: Planned) -> Reach:
     given, field, joint_field = trial.conditions, trial.field, NO_FIELD
-    if given.joint_space_from_deg:
-        twin = joint_twin(field, np.radians(given.joint_space_from_deg))
+    if (twin := trial.joint_field) is not None:
         field, joint_field = NO_FIELD, twin.tolist()
     start = hand_at(Body(), np.radians(trial.posture_deg))
     target = toward(start, math.radians(trial.target_deg), distance)

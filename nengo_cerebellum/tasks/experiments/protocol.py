@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from nengo_cerebellum.arms.planner import DURATIONS
 from nengo_cerebellum.files import PathLike
 from nengo_cerebellum.tasks.experiments.description import (
     Description,
@@ -49,7 +50,7 @@ class Protocol(Layout):
     targets_deg: Angles = (0, 45, 90, 135, 180, 225, 270, 315)
     posture_deg: Posture = (45, 90)
     distance: float = Field(DISTANCE, ge=0.01, le=0.5)
-    duration: float = Field(0.5, ge=0.1, le=10)
+    duration: float = Field(0.5, ge=DURATIONS[0], le=DURATIONS[1])
     phases: tuple[Phase, ...] = Field(min_length=1, max_length=MAX_TRIALS)
     measures: tuple[Measure, ...] = Field((), max_length=200)
 
