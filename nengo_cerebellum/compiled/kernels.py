@@ -29,6 +29,13 @@ class Steps(tuple[Step, ...]):
             step()
 
 
+class Parts(Steps):
+    """Steps of which none touches what another writes, so that threads may share them.
+
+    How work is cut into parts must not depend on the number of threads.
+    """
+
+
 def kernel(function: Kernel) -> Kernel:
     """Compile ``function`` on first use, and cache it on disk if it lives in a file."""
     check_instance(function, FunctionType, "function")

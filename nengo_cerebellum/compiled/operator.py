@@ -8,7 +8,7 @@ from nengo.builder import Operator, Signal
 from nengo.builder.signal import SignalDict
 
 from nengo_cerebellum.compiled.cache import refresh
-from nengo_cerebellum.compiled.kernels import Kernel, Step
+from nengo_cerebellum.compiled.kernels import Kernel, Parts, Step
 from nengo_cerebellum.compiled.seeding import seeded
 from nengo_cerebellum.compiled.signals import aligned_copy
 from nengo_cerebellum.memory import check_memory
@@ -40,7 +40,8 @@ class KernelOperator(Operator):
 
     Signals are marked as `Sets`, `Incs`, `Reads` or `Updates`, and arrive as arrays.
     The other arguments are constants. The kernel's random numbers follow ``seed``, or
-    else the simulator's.
+    else the simulator's. With ``parts``, it is called so many times, perhaps at once
+    on several threads, with the number of the part as its last argument.
     """
 
     sets: list[Signal]
@@ -54,9 +55,10 @@ class KernelOperator(Operator):
         *arguments: Any,
         tag: str | None = None,
         seed: int | None = None,
+        parts: int | None = None,
     ):
         super().__init__(tag=tag)
-        self.kernel, self.seed = kernel, seed
+        self.kernel, self.seed, self.parts = kernel, seed, parts
         self.random = refresh(kernel).random
         self.sets, self.incs, self.reads, self.updates = [], [], [], []
         self.arguments = [self._file(a) if isinstance(a, Use) else a for a in arguments]
@@ -90,9 +92,10 @@ class KernelOperator(Operator):
             signals[getattr(self, a.role)[a.position]] if isinstance(a, _Slot) else a
             for a in self.arguments
         )
-        step = partial(self.kernel, *values)
-        if not self.random:
-            return step
-        return seeded(
-            step, rng if self.seed is None else np.random.RandomState(self.seed)
-        )
+        whole = partial(self.kernel, *values)
+        steps: list[Step] = [partial(whole, k) for k in range(self.parts or 0)]
+        steps = steps or [whole]
+        if self.random:
+            rng = rng if self.seed is None else np.random.RandomState(self.seed)
+            steps = [seeded(step, rng) for step in steps]
+        return Parts(steps) if len(steps) > 1 else steps[0]
