@@ -13,7 +13,7 @@ from numba import uint64
 
 from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, kernel
 from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.spiking.spike_lists import spike_list
+from nengo_cerebellum.spiking.spike_lists import last_step, spike_list
 from nengo_cerebellum.spiking.transforms import EqualWeights
 
 
@@ -22,6 +22,8 @@ class Projection(nengo.Connection):
 
     Row ``j`` of ``sources`` holds the ``fan_in`` cells that ``post``'s cell ``j``
     listens to. As in Nengo, a synapse's mean current is its weight times its rate.
+    Spikes arrive within their step or, if it is ``delayed``, in the next. A loop of
+    projections needs one that is.
 
     If it is ``movable``, the arrays named in ``wiring`` are signals. An operator may
     change the first, and then has to call `sort_synapses` on them.
@@ -32,6 +34,7 @@ class Projection(nengo.Connection):
     sources = DistOrArrayParam("sources", readonly=False)
     fan_in = nengo.params.IntParam("fan_in", low=1)
     movable = nengo.params.BoolParam("movable")
+    delayed = nengo.params.BoolParam("delayed")
 
     def __init__(
         self,
@@ -41,6 +44,7 @@ class Projection(nengo.Connection):
         fan_in: int,
         weight: float,
         movable: bool = False,
+        delayed: bool = False,
     ):
         super().__init__(
             pre.neurons,
@@ -52,6 +56,7 @@ class Projection(nengo.Connection):
         self.sources = sources
         self.fan_in = fan_in
         self.movable = movable
+        self.delayed = delayed
 
 
 @Builder.register(Projection)
@@ -66,9 +71,11 @@ def build_projection(model: Model, conn: Projection) -> None:
         raise BuildError(f"{conn}: its sources have to be from 0 to {n_pre - 1}.")
     starts, targets = np.zeros(n_pre + 1, np.int64), np.zeros(sources.size, np.uint32)
     sort_synapses(sources, starts, targets)
-    jump = conn.transform.weight * -math.expm1(-model.dt / conn.synapse.tau) / model.dt
-    model.sig[conn]["in"] = model.sig[conn.pre_obj]["out"]
-    spikes = Reads(spike_list(model, model.sig[conn]["in"]))
+    jump = conn.transform.weight * -math.expm1(-model.dt / conn.synapse.tau)
+    output = model.sig[conn]["in"] = model.sig[conn.pre_obj]["out"]
+    if conn.delayed:
+        output = last_step(model, output)
+    spikes = Reads(spike_list(model, output)), Reads(output)
     current = Incs(model.sig[conn.post_obj]["current"])
     synapses: Any = starts, targets
     if conn.movable:
@@ -77,9 +84,9 @@ def build_projection(model: Model, conn: Projection) -> None:
         synapses = map(Reads, signals[1:])
     runs = None if conn.movable else _as_runs(starts, targets)
     if runs is None:
-        model.add_op(KernelOperator(_scatter, spikes, current, *synapses, jump))
+        model.add_op(KernelOperator(_scatter, *spikes, current, *synapses, jump))
     else:
-        model.add_op(KernelOperator(_scatter_runs, spikes, current, runs, jump))
+        model.add_op(KernelOperator(_scatter_runs, *spikes, current, runs, jump))
     info = {"sources": sources}
     model.params[conn] = BuiltConnection(
         None, info, conn.transform.sample(), conn.transform
@@ -129,12 +136,14 @@ def _as_runs(starts: Array, targets: Array) -> Array | None:
 
 
 @kernel
-def _scatter_runs(spikes: Array, current: Array, runs: Array, jump: float) -> None:
+def _scatter_runs(
+    spikes: Array, output: Array, current: Array, runs: Array, jump: float
+) -> None:
     """Successive spikes onto the same run of cells are added together."""
     total = 0.0
     for k in range(1, spikes[0] + 1):
-        total += jump
         cell, following = spikes[k], spikes[min(k + 1, spikes[0])]
+        total += jump * output[cell]
         first, end = runs[cell, 0], runs[cell, 1]
         if k == spikes[0] or runs[following, 0] != first or runs[following, 1] != end:
             for j in range(first, end):
@@ -144,9 +153,15 @@ def _scatter_runs(spikes: Array, current: Array, runs: Array, jump: float) -> No
 
 @kernel
 def _scatter(
-    spikes: Array, current: Array, starts: Array, targets: Array, jump: float
+    spikes: Array,
+    output: Array,
+    current: Array,
+    starts: Array,
+    targets: Array,
+    jump: float,
 ) -> None:
     for k in range(1, spikes[0] + 1):
         cell = spikes[k]
+        size = np.float32(jump * output[cell])
         for i in range(starts[cell], starts[cell + 1]):
-            current[targets[uint64(i)]] += np.float32(jump)
+            current[targets[uint64(i)]] += size

@@ -3,7 +3,7 @@
 import numpy as np
 from nengo.builder import Model, Signal
 
-from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, kernel
+from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, Updates, kernel
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.compiled.signals import FilledSignal
 
@@ -17,10 +17,35 @@ def new_spike_list(model: Model, output: Signal) -> Signal:
 
 def spike_list(model: Model, output: Signal) -> Signal:
     """The list of the neural ``output``: its cells' own, or else one made by a scan."""
-    if "spike_list" not in model.sig[output]:
-        spikes = new_spike_list(model, output)
+    signals = model.sig[output]
+    if "spike_list" not in signals:
+        signals["scanned"] = spikes = new_spike_list(model, output)
         model.add_op(KernelOperator(_scan, Reads(output), Sets(spikes)))
-    return model.sig[output]["spike_list"]
+    return signals["spike_list"]
+
+
+def has_unit_spikes(model: Model, output: Signal) -> bool:
+    """Whether its cells list their spikes, which are then all 1 / dt high."""
+    return "spike_list" in model.sig[output] and "scanned" not in model.sig[output]
+
+
+def last_step(model: Model, output: Signal) -> Signal:
+    """The neural ``output`` of the step before, with its list."""
+    late = Signal(shape=output.shape, name="last spikes")
+    now = Reads(spike_list(model, output)), Reads(output)
+    then = Updates(new_spike_list(model, late)), Updates(late)
+    model.add_op(KernelOperator(_keep, *now, *then))
+    return late
+
+
+@kernel
+def _keep(spikes: Array, output: Array, late_spikes: Array, late: Array) -> None:
+    for k in range(1, late_spikes[0] + 1):
+        late[late_spikes[k]] = 0
+    late_spikes[0] = spikes[0]
+    for k in range(1, spikes[0] + 1):
+        late_spikes[k] = spikes[k]
+        late[spikes[k]] = output[spikes[k]]
 
 
 @kernel

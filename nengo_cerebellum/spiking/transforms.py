@@ -12,7 +12,7 @@ from nengo.transforms import Transform
 from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, kernel
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.compiled.signals import FilledSignal
-from nengo_cerebellum.spiking.spike_lists import spike_list
+from nengo_cerebellum.spiking.spike_lists import has_unit_spikes, spike_list
 from nengo_cerebellum.validation import FiniteParam
 
 
@@ -45,10 +45,12 @@ def build_equal_weights(
 ) -> tuple[Signal, None]:
     """On an ordinary connection from neurons: all to all, so a count of spikes."""
     weighted = Signal(shape=transform.size_out, name=f"{transform}.weighted")
-    spikes = Reads(spike_list(model, sig_in))
-    model.add_op(
-        KernelOperator(_count, spikes, Sets(weighted), transform.weight / model.dt)
-    )
+    if has_unit_spikes(model, sig_in):
+        spikes, weight = spike_list(model, sig_in), transform.weight / model.dt
+        model.add_op(KernelOperator(_count, Reads(spikes), Sets(weighted), weight))
+    else:
+        weight = float(transform.weight)
+        model.add_op(KernelOperator(_sum, Reads(sig_in), Sets(weighted), weight))
     return weighted, None
 
 
@@ -56,6 +58,15 @@ def build_equal_weights(
 def _count(spikes: Array, weighted: Array, per_spike: float) -> None:
     for j in range(weighted.size):
         weighted[j] = per_spike * spikes[0]
+
+
+@kernel
+def _sum(activity: Array, weighted: Array, weight: float) -> None:
+    total = 0.0
+    for i in range(activity.size):
+        total += activity[i]
+    for j in range(weighted.size):
+        weighted[j] = weight * total
 
 
 class WeightMatrix(nengo.Dense):

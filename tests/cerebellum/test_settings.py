@@ -13,9 +13,7 @@ from .saved_models import SMALL, errors, learner
 
 CELLS = [
     ("neuron_type", nengo.LIFRate()),
-    ("neuron_type", nengo.LIF(amplitude=2)),
-    ("noise", nengo.processes.WhiteNoise()),
-    ("gain", nengo.dists.Choice([5])),
+    ("gain", nengo.dists.Choice([-5])),
     ("encoders", nengo.dists.Choice([[-1]])),
     ("radius", 2),
     ("max_rates", nengo.dists.Choice([50])),

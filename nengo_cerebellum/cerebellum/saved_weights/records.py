@@ -195,8 +195,9 @@ def _record_cells(sim: nengo.Simulator, cells: nengo.Ensemble) -> Record:
     }
     record["tuning"] = {name: provenance.unloaded(cells, name) for name in TUNING}
     record = describe(record | {"seed": sim.model.seeds[cells]})
-    if isinstance(cells, Cells):  # whose gains and encoders are all 1
-        return record | {"bias": built.bias}
+    if isinstance(cells, Cells):  # whose encoders are all 1, and mostly their gains
+        gain = {"gain": built.gain} if (built.gain != 1).any() else {}
+        return record | gain | {"bias": built.bias}
     return record | {k: getattr(built, k) for k in ("gain", "bias", "encoders")}
 
 
@@ -219,6 +220,7 @@ def _cell_values(cells: nengo.Ensemble, saved: Record) -> dict[str, Any]:
     if isinstance(cells, Cells):
         # One bias is drawn as the circuit draws it, so that voltages start the same.
         bias = saved["bias"]
+        values |= {"gain": saved["gain"]} if "gain" in saved else {}
         return values | {"bias": bias if np.ptp(bias) else Choice(bias[:1])}
     values |= {name: saved[name] for name in ("gain", "bias", "encoders")}
     unused = {k: getattr(type(cells), k).default for k in ("intercepts", "max_rates")}

@@ -1,0 +1,150 @@
+"""The input of `Cells`, in parts, so that only those that exist cost a pass."""
+
+import math
+from typing import NamedTuple
+
+import nengo
+import numpy as np
+from nengo.builder import Model, Signal
+from nengo.builder.operator import Reset
+
+from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, Updates, kernel
+from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.signals import FilledSignal, padded
+from nengo_cerebellum.compiled.simd import LANES, WORD, load, splat, store
+from nengo_cerebellum.spiking.noise import build_noise, is_gaussian_white, stretches
+from nengo_cerebellum.spiking.projection import Projection
+
+TINY = 1e-20  # keeps a decaying current out of the slow, denormal range
+
+
+class Inputs(NamedTuple):
+    """A cell's input is their sum, and what ordinary connections bring its neuron."""
+
+    bias: float  # the part that all cells share
+    shared: Signal  # the ensemble's input
+    current: Signal  # of `Projection` synapses
+    drive: Signal  # what a cell's own bias, gain and white noise add; or empty
+    decay: float  # share of the current that remains after a step
+
+
+def build_inputs(
+    model: Model, cells: nengo.Ensemble, gain: Array, bias: Array
+) -> Inputs:
+    """Add the signals, in single precision and padded to whole words."""
+    shape = (padded(cells.n_neurons, WORD),)
+
+    def single(values: Array) -> Array:
+        whole = np.pad(values.astype(np.float32), (0, shape[0] - values.size))
+        return whole if whole.any() else whole[:0]
+
+    shared = model.sig[cells]["in"] = Signal(shape=1, name=f"{cells}.in")
+    model.add_op(Reset(shared))
+    current = FilledSignal(0, shape, np.float32, f"{cells}.current")
+    model.sig[cells.neurons]["current"] = current
+    drive = Signal(single(bias - bias.min()), name=f"{cells}.bias")
+    extra_gain, noise = single(gain - 1), build_noise(model, cells.noise)
+    if extra_gain.size or noise.table.size:
+        parts = Reads(shared), Reads(current), Reads(drive), Reads(noise.key)
+        drive = FilledSignal(0, shape, np.float32, f"{cells}.drive")
+        model.add_op(
+            KernelOperator(_drive, *parts, Sets(drive), extra_gain, noise.table)
+        )
+    decay = math.exp(-model.dt / cells.tau_synapse)
+    return Inputs(float(bias.min()), shared, current, drive, decay)
+
+
+def build_whole_input(model: Model, cells: nengo.Ensemble, inputs: Inputs) -> None:
+    """Give ``cells.neurons`` all of their input, as Nengo's neuron types need it."""
+    _add_inputs(model, _neurons_input(model, cells), inputs)
+    model.add_op(KernelOperator(_decay, Updates(inputs.current), inputs.decay))
+
+
+def single_drive(model: Model, cells: nengo.Ensemble, inputs: Inputs) -> Signal:
+    """``inputs.drive``, with what ordinary connections bring ``cells.neurons``."""
+    probes = model.toplevel.all_probes
+    probed = any(p.obj == cells.neurons and p.attr == "input" for p in probes)
+    if not (probed or _has_input_per_cell(model, cells)):
+        return inputs.drive
+    given = _neurons_input(model, cells)
+    added = _add_inputs(model, given, inputs) if probed else Signal(shape=0)
+    drive = FilledSignal(0, inputs.current.shape, np.float32, f"{cells}.drive")
+    parts = Reads(given), Reads(added), Reads(inputs.drive)
+    model.add_op(KernelOperator(_to_single, *parts, Sets(drive)))
+    return drive
+
+
+def _has_other_noise(cells: nengo.Ensemble) -> bool:
+    return cells.noise is not None and not is_gaussian_white(cells.noise)
+
+
+def _has_input_per_cell(model: Model, cells: nengo.Ensemble) -> bool:
+    return _has_other_noise(cells) or any(
+        conn.solver.weights
+        if conn.post_obj is cells
+        else conn.post_obj == cells.neurons
+        for conn in model.toplevel.all_connections
+        if not isinstance(conn, Projection)
+    )
+
+
+def _neurons_input(model: Model, cells: nengo.Ensemble) -> Signal:
+    given = Signal(shape=cells.n_neurons, name=f"{cells.neurons}.in")
+    model.sig[cells.neurons]["in"] = given
+    model.add_op(Reset(given))
+    if _has_other_noise(cells):
+        model.build(cells.noise, sig_out=given, mode="inc")
+    return given
+
+
+def _add_inputs(model: Model, whole: Signal, inputs: Inputs) -> Signal:
+    """Add the sum of ``inputs``, which is returned, to ``whole``."""
+    added = Signal(shape=whole.shape, name="inputs")
+    parts = Reads(inputs.shared), Reads(inputs.current), Reads(inputs.drive)
+    model.add_op(KernelOperator(_add, *parts, Sets(added), Incs(whole), inputs.bias))
+    return added
+
+
+@kernel
+def _drive(
+    shared: Array,
+    current: Array,
+    bias: Array,
+    key: Array,
+    drive: Array,
+    extra_gain: Array,
+    noise: Array,
+) -> None:
+    for first in range(0, drive.size, WORD):
+        a, b = stretches(key[0], first)
+        for lane in range(0, WORD, LANES):
+            i = first + lane
+            total = load(bias, i) if bias.size else splat(0)
+            if extra_gain.size:
+                synaptic = splat(shared[0]) + load(current, i)
+                total = total + load(extra_gain, i) * synaptic
+            if noise.size:
+                total = total + load(noise, a + lane) + load(noise, b + lane)
+            store(drive, i, total)
+
+
+@kernel
+def _add(
+    shared: Array, current: Array, drive: Array, added: Array, whole: Array, bias: float
+) -> None:
+    for i in range(whole.size):
+        added[i] = bias + shared[0] + current[i] + (drive[i] if drive.size else 0)
+        whole[i] += added[i]
+
+
+@kernel
+def _to_single(given: Array, added: Array, own: Array, drive: Array) -> None:
+    for i in range(given.size):
+        ordinary = np.float32(given[i] - added[i] if added.size else given[i])
+        drive[i] = ordinary + own[i] if own.size else ordinary
+
+
+@kernel
+def _decay(current: Array, decay: float) -> None:
+    for i in range(0, current.size, LANES):
+        store(current, i, load(current, i) * splat(decay) + splat(TINY))
