@@ -111,6 +111,22 @@ def above(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def nonzero(_: Any, array: Any, index: Any) -> Any:
+    """Bit ``k`` < `LANES` is set where float64 ``array.flat[index + k]`` is not 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        line = ir.VectorType(ir.DoubleType(), LANES)
+        pointer = _address(context, builder, array, *args)
+        values = builder.load(builder.bitcast(pointer, line.as_pointer()), align=8)
+        found = builder.fcmp_unordered("!=", values, ir.Constant(line, None))
+        return builder.zext(builder.bitcast(found, ir.IntType(LANES)), ir.IntType(WORD))
+
+    return (
+        (types.int64(array, types.intp), emit) if array.dtype == types.float64 else None
+    )
+
+
+@intrinsic
 def overlap(_: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
     """Bit ``k`` is set where int64 ``a.flat[i + k]`` and ``b.flat[j + k]`` share one.
 

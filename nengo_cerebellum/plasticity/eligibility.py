@@ -10,7 +10,7 @@ from nengo.params import FrozenObject
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.validation import FiniteParam, check_number
 
-MAX_DURATION = 20.0  # s
+MAX_DURATION = 40.0  # s
 
 
 class EligibilityKernel(FrozenObject):
@@ -68,7 +68,7 @@ class AlphaKernel(EligibilityKernel):
 
     @property
     def duration(self) -> float:
-        return self.onset + 8 * (self.peak - self.onset)  # 99.7 % of the area
+        return self.onset + 16 * (self.peak - self.onset)  # all but 2e-6 of the area
 
     def shape(self, age: Array) -> Array:
         x = np.maximum(age - self.onset, 0) / (self.peak - self.onset)

@@ -1,4 +1,4 @@
-"""LTP and LTD, event by event. A cell's weights are touched only when it fires.
+"""LTP and LTD under any kernel. A cell's weights are touched only when it fires.
 
 ``debts[step, j]`` is the LTD that a presynaptic spike at ``step`` has earned so far
 at postsynaptic cell j. It is the same for all cells that fired then, so a teaching
@@ -67,8 +67,8 @@ def transmit(
 
     for k in range(1 - LOOK_AHEAD, spikes[0] + 1):
         if k + LOOK_AHEAD <= spikes[0]:
-            _fetch(history, spikes[k + LOOK_AHEAD], WORDS)
-            _fetch(stored, spikes[k + LOOK_AHEAD], LANES)
+            fetch_row(history, spikes[k + LOOK_AHEAD], WORDS)
+            fetch_row(stored, spikes[k + LOOK_AHEAD], LANES)
             prefetch(activity, spikes[k + LOOK_AHEAD])
         if k < 1:
             continue
@@ -92,7 +92,7 @@ def transmit(
     for silent in range(first - 4 * LOOK_AHEAD, end):
         ahead = silent + 4 * LOOK_AHEAD
         if ahead < end and _has_final_debts(uint32(ahead), stages, history):
-            _fetch(stored, ahead, LANES)
+            fetch_row(stored, ahead, LANES)
         if silent < first:
             continue
         _pay_final_debts(uint32(silent), debts, stages, stored, history, offsets, owed)
@@ -188,7 +188,8 @@ def _mark(stages: Array, stage: int, step: int, on: bool) -> None:
 
 
 @inline
-def _fetch(rows: Array, row: int, per_line: int) -> None:
+def fetch_row(rows: Array, row: int, per_line: int) -> None:
+    """Start to fetch a row, of which a cache line holds ``per_line`` values."""
     width = rows.shape[1]
     for j in range(0, width, per_line):
         prefetch(rows, row * width + j)
@@ -200,6 +201,16 @@ def plasticity_under(freeze: Array) -> float:
     if np.isnan(freeze[0]):
         raise SimulationError("The freeze signal is NaN. It has to be 0 or 1.")
     return min(max(1 - freeze[0], 0.0), 1.0)
+
+
+@inline
+def check_teaching(size: float) -> None:
+    """Refuse a teaching signal, other than 0, that spikes or rates cannot give."""
+    if not 0 < size < np.inf:
+        raise SimulationError(
+            "The teaching signal of an LTPLTD rule is negative, infinite or "
+            "NaN. Connect spikes or rates to the rule, not a signed error."
+        )
 
 
 @kernel
@@ -251,11 +262,7 @@ def depress(
     wrap = min(max(now + 1, onset), per_hz.size)  # the first age past the ring's start
     for j in range(teaching.size):
         if teaching[j] != 0:
-            if not 0 < teaching[j] < np.inf:
-                raise SimulationError(
-                    "The teaching signal of an LTPLTD rule is negative, infinite or "
-                    "NaN. Connect spikes or rates to the rule, not a signed error."
-                )
+            check_teaching(teaching[j])
             size = np.float32(teaching[j])
             for first, end, top in (onset, wrap, now), (wrap, per_hz.size, now + ring):
                 for age in range(first, end):
@@ -267,7 +274,7 @@ def depress(
 def settle(
     debts: Array, mask: Array, stored: Array, history: Array, weights: Array, low: float
 ) -> None:
-    """Work out the true ``weights`` (post × pre), and leave the state as it is."""
+    """Put ``stored`` less its debts into ``weights`` (post × pre)."""
     for cell in range(len(stored)):
         row = weights[:, cell]
         for j in range(row.size):

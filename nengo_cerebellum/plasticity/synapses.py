@@ -31,7 +31,7 @@ class Synapses(NamedTuple):
     spikes: Signal  # the presynaptic spike list
     activity: Signal  # the presynaptic output
     weighted: Signal  # what the connection delivers
-    teaching: Signal
+    teaching: Signal  # a view; its base is padded with zeros to whole vectors
     freeze: Signal
     stored: Signal  # a row of weights per presynaptic cell, padded to whole vectors
     mask: Signal  # laid out alike, or empty
@@ -84,7 +84,7 @@ def build_synapses(model: Model, rule: LearningRule) -> Synapses:
         spike_list(model, product.X),
         product.X,
         product.Y,
-        Signal(shape=n_post, name="teaching"),
+        Signal(shape=padded(n_post, LANES), name="teaching")[:n_post],
         _freeze_signal(model, built.freeze),
         by_pre(initial if built.mask is None else initial * built.mask, "weights"),
         no_mask if built.mask is None else by_pre(built.mask, "mask"),

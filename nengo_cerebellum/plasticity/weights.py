@@ -11,7 +11,7 @@ from nengo.exceptions import SimulatorClosed, ValidationError
 from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, kernel
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.memory import check_memory
-from nengo_cerebellum.plasticity.lazy_ltd import settle
+from nengo_cerebellum.plasticity import alpha_ltd, lazy_ltd
 from nengo_cerebellum.plasticity.rules import TaughtRule
 from nengo_cerebellum.validation import check_instance
 
@@ -32,7 +32,7 @@ def learned_weights(sim: nengo.Simulator, conn: nengo.Connection) -> Array:
     size = 4 * math.prod(conn.transform.shape)
     check_memory(size, f"A copy of the weights of {conn}", "Use fewer cells")
     weights = np.empty(conn.transform.shape, np.float32, order="F")
-    settle(*state, weights, sim.model.params[rule].bounds[0])
+    settle(*state, weights, float(sim.model.params[rule].bounds[0]))
     return weights
 
 
@@ -44,7 +44,8 @@ def write_weights(sim: nengo.Simulator, conn: nengo.Connection, weights: Array) 
     signals = sim.model.sig[conn.learning_rule]
     sim.signals[signals["stored"]][:, : len(weights)] = weights.T
     if signals["history"].size:
-        sim.signals[signals["history"]] = 0
+        for past in signals["history"], *sim.model.sig[signals["history"]].values():
+            sim.signals[past] = 0
 
 
 def check_readable(sim: nengo.Simulator, conn: nengo.Connection) -> None:
@@ -81,6 +82,17 @@ def expose_weights(model: Model, rule: LearningRule, *state: Signal) -> None:
         model.add_op(
             KernelOperator(_settle_when_probed, *arguments, Sets(weights), low)
         )
+
+
+@kernel
+def settle(
+    debts: Array, mask: Array, stored: Array, history: Array, weights: Array, low: float
+) -> None:
+    """Work out the true ``weights`` (post × pre), and leave the state as it is."""
+    if debts.ndim == 3:
+        alpha_ltd.settle(debts, mask, stored, history, weights, low)
+    else:
+        lazy_ltd.settle(debts, mask, stored, history, weights, low)
 
 
 @kernel

@@ -13,6 +13,7 @@ from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.compiled.signals import FilledSignal, padded
 from nengo_cerebellum.compiled.simd import LANES, WORD, load, splat, store
 from nengo_cerebellum.spiking.noise import build_noise, is_gaussian_white, stretches
+from nengo_cerebellum.spiking.parts import cut, span
 from nengo_cerebellum.spiking.projection import Projection
 
 TINY = 1e-20  # keeps a decaying current out of the slow, denormal range
@@ -47,8 +48,10 @@ def build_inputs(
     if extra_gain.size or noise.table.size:
         parts = Reads(shared), Reads(current), Reads(drive), Reads(noise.key)
         drive = FilledSignal(0, shape, np.float32, f"{cells}.drive")
+        count, part_cells = cut(cells.n_neurons)
+        constants = extra_gain, noise.table, part_cells
         model.add_op(
-            KernelOperator(_drive, *parts, Sets(drive), extra_gain, noise.table)
+            KernelOperator(_drive, *parts, Sets(drive), *constants, parts=count)
         )
     decay = math.exp(-model.dt / cells.tau_synapse)
     return Inputs(float(bias.min()), shared, current, drive, decay)
@@ -114,8 +117,11 @@ def _drive(
     drive: Array,
     extra_gain: Array,
     noise: Array,
+    part_cells: int,
+    part: int,
 ) -> None:
-    for first in range(0, drive.size, WORD):
+    start, end = span(part, part_cells, drive.size)
+    for first in range(start, end, WORD):
         a, b = stretches(key[0], first)
         for lane in range(0, WORD, LANES):
             i = first + lane

@@ -1,28 +1,31 @@
 """Plain LIF cells in single precision, 16 at a time, which list their spikes."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nengo
 import numpy as np
 from nengo.builder import Model, Signal
 from nengo.exceptions import BuildError
-from numba import uint32
+from numba import float32, uint32, uint64
 
 from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, Updates, kernel
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.compiled.signals import FilledSignal
 from nengo_cerebellum.compiled.simd import (
     LANES,
     WORD,
     above,
     load,
-    lowest_bit,
     most,
     splat,
     store,
 )
 from nengo_cerebellum.spiking.inputs import TINY, Inputs, single_drive
-from nengo_cerebellum.spiking.spike_lists import new_spike_list
+from nengo_cerebellum.spiking.parts import cut, span
+from nengo_cerebellum.spiking.spike_lists import join, list_bits, new_spike_list
+
+HELD = -1e30  # a voltage from which a step leads to the floor of 0
 
 
 class Membrane(NamedTuple):
@@ -34,6 +37,8 @@ class Membrane(NamedTuple):
     tau_rc: float
     tau_ref: float
     dt: float
+    part_cells: int
+    floor: float = 0.0  # of the voltage; as a constant it would compile to slower code
 
 
 def is_plain_lif(kind: nengo.neurons.NeuronType) -> bool:
@@ -51,11 +56,10 @@ def build_lif(
             f"A dt of {dt} s is too long for {cells}. Use at most "
             f"{kind.tau_rc / 2} s; the default of 0.001 s is best."
         )
-    # Spare cells fill the last word. They stay refractory for ever.
-    spare = inputs.current.size - size
+    spare = inputs.current.size - size  # cells that fill the last word
     voltage = Signal(np.pad(rng.rand(size), (0, spare)).astype(np.float32))
-    refractory = np.pad(np.zeros(size, np.float32), (0, spare), constant_values=np.inf)
-    refractory_time = Signal(refractory)
+    refractory_time = FilledSignal(0, (size,), np.float32, "refractory time")
+    parts, part_cells = cut(size)
     membrane = Membrane(
         bias=inputs.bias,
         leak=-math.expm1(-dt / kind.tau_rc),
@@ -63,9 +67,15 @@ def build_lif(
         tau_rc=float(kind.tau_rc),
         tau_ref=float(kind.tau_ref),
         dt=dt,
+        part_cells=part_cells,
     )
     signals = model.sig[cells.neurons]
-    signals.update(voltage=voltage[:size], refractory_time=refractory_time[:size])
+    signals.update(voltage=voltage[:size], refractory_time=refractory_time)
+    lists = spikes = new_spike_list(model, signals["out"])
+    shape = (parts * (part_cells + LANES),)
+    if parts > 1:
+        lists = FilledSignal(0, shape, np.int32, "spike lists")
+        model.add_op(KernelOperator(join, Reads(lists), parts, Sets(spikes)))
     model.add_op(
         KernelOperator(
             step_cells,
@@ -75,9 +85,11 @@ def build_lif(
             Sets(voltage),
             Sets(refractory_time),
             Sets(signals["out"]),
-            Sets(new_spike_list(model, signals["out"])),
+            Sets(lists),
+            Sets(FilledSignal(0, shape, np.int32, "resting")),
             membrane,
             tag=cells.label,
+            parts=parts,
         )
     )
 
@@ -91,48 +103,85 @@ def step_cells(
     refractory_time: Array,
     output: Array,
     spikes: Array,
+    resting: Array,
     membrane: Membrane,
+    part: int,
 ) -> None:
-    """Integrate all cells, then reset those that crossed the threshold of 1."""
-    bias, leak, decay, tau_rc, tau_ref, dt = membrane
-    bias += shared_input[0]
-    for k in range(1, spikes[0] + 1):
-        output[uint32(spikes[k])] = 0
+    """Integrate a part's cells, then reset those that crossed the threshold of 1.
 
-    count = 0
-    zero = splat(0)
-    for first in range(0, voltage.size, WORD):
-        fired = 0
-        for lane in range(0, WORD, LANES):
-            i = first + lane
-            synaptic, v, wait = (
-                load(current, i),
-                load(voltage, i),
-                load(refractory_time, i),
-            )
-            total = synaptic + splat(bias)
-            if drive.size:
-                total = total + load(drive, i)
-            share = most(splat(leak) - splat(leak / dt) * wait, zero)
-            v = most(v + share * (total - v), zero)
-            store(voltage, i, v)
-            store(refractory_time, i, most(wait - splat(dt), zero))
-            store(current, i, synaptic * splat(decay) + splat(TINY))
-            fired |= above(v, splat(1)) << lane
-        # Whether a word holds a spike is hard to predict, so the first has no branch.
-        while True:
-            spikes[uint32(count + 1)] = first + lowest_bit(fired)
-            count += fired != 0
-            fired &= fired - 1
-            if not fired:
-                break
-    spikes[0] = count
+    The part has a list in ``spikes``, and one of its refractory cells in ``resting``.
+    """
+    bias, leak, decay, tau_rc, tau_ref, dt, part_cells, _ = membrane
+    bias += shared_input[0]
+    first, end = span(part, part_cells, output.size)
+    head = part * (part_cells + LANES)  # where its lists start
+
+    # The few refractory cells start from a voltage that the common step sets right.
+    kept = head + 1
+    for k in range(head + 1, head + 1 + resting[head]):
+        cell = uint32(resting[uint64(k)])
+        wait = refractory_time[cell]
+        inflow = float32(bias) + current[cell] + _own(drive, cell)
+        missed = float32(-leak / dt / (1 - leak)) * wait * inflow
+        voltage[cell] = missed if wait < float32(dt) else float32(HELD)
+        refractory_time[cell] = wait = max(wait - float32(dt), float32(0))
+        output[cell] = 0
+        resting[uint64(kept)] = cell
+        kept += int(wait > 0)
+
+    state = drive, current, voltage, spikes, head + 1, first, end, bias, membrane
+    listed = _integrate(True, *state) if drive.size else _integrate(False, *state)
+    spikes[head] = listed - head - 1
 
     # Timing each spike within its step keeps rates the same at any dt.
-    for k in range(1, count + 1):
-        cell = uint32(spikes[k])
-        inflow = bias + current[cell] / decay + (drive[cell] if drive.size else 0)
-        since_spike = tau_rc * (voltage[cell] - 1) / (inflow - (voltage[cell] + 1) / 2)
-        refractory_time[cell] = tau_ref - min(since_spike, dt)
+    for k in range(head + 1, listed):
+        cell = uint32(spikes[uint64(k)])
+        inflow = float32(bias) + current[cell] * float32(1 / decay) + _own(drive, cell)
+        excess = voltage[cell] - float32(1)
+        since_spike = (
+            float32(tau_rc) * excess / (inflow - float32(1) - excess * float32(0.5))
+        )
+        resting[uint64(kept)] = cell
+        kept += not refractory_time[cell] > 0  # else it is listed, and J is infinite
+        refractory_time[cell] = float32(tau_ref) - min(since_spike, float32(dt))
         voltage[cell] = 0
         output[cell] = 1 / dt
+    resting[head] = kept - head - 1
+
+
+@inline
+def _integrate(
+    driven: bool,
+    drive: Array,
+    current: Array,
+    voltage: Array,
+    spikes: Array,
+    listed: int,
+    first: int,
+    end: int,
+    bias: float,
+    membrane: Membrane,
+) -> int:
+    """The common step, compiled once with ``drive`` and once without."""
+    leak, decay = membrane.leak, membrane.decay
+    floor = splat(membrane.floor)
+    for word in range(first, end, WORD):
+        fired = 0
+        for lane in range(0, WORD, LANES):
+            i = word + lane
+            synaptic = load(current, i)
+            total = synaptic + load(drive, i) if driven else synaptic
+            v = load(voltage, i) * splat(1 - leak) + splat(leak * bias)
+            v = most(v + total * splat(leak), floor)
+            store(voltage, i, v)
+            store(current, i, synaptic * splat(decay) + splat(TINY))
+            fired |= above(v, splat(1)) << lane
+        if end - word < WORD:
+            fired &= (1 << (end - word)) - 1
+        listed = list_bits(fired, word, spikes, listed)
+    return listed
+
+
+@inline
+def _own(drive: Array, cell: int) -> Any:
+    return drive[cell] if drive.size else float32(0)

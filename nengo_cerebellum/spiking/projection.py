@@ -13,6 +13,7 @@ from numba import uint64
 
 from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, kernel
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.spiking.parts import cut, within
 from nengo_cerebellum.spiking.spike_lists import last_step, spike_list
 from nengo_cerebellum.spiking.transforms import EqualWeights
 
@@ -84,7 +85,9 @@ def build_projection(model: Model, conn: Projection) -> None:
         synapses = map(Reads, signals[1:])
     runs = None if conn.movable else _as_runs(starts, targets)
     if runs is None:
-        model.add_op(KernelOperator(_scatter, *spikes, current, *synapses, jump))
+        parts, part_cells = cut(n_post)
+        arguments = *spikes, current, *synapses, jump, part_cells
+        model.add_op(KernelOperator(_scatter, *arguments, parts=parts))
     else:
         model.add_op(KernelOperator(_scatter_runs, *spikes, current, runs, jump))
     info = {"sources": sources}
@@ -159,9 +162,15 @@ def _scatter(
     starts: Array,
     targets: Array,
     jump: float,
+    part_cells: int,
+    part: int,
 ) -> None:
     for k in range(1, spikes[0] + 1):
         cell = spikes[k]
+        start, stop = starts[cell], starts[cell + 1]
+        if part_cells < current.size:
+            first = part * part_cells
+            start, stop = within(targets, start, stop, first, first + part_cells)
         size = np.float32(jump * output[cell])
-        for i in range(starts[cell], starts[cell + 1]):
+        for i in range(start, stop):
             current[targets[uint64(i)]] += size

@@ -2,10 +2,12 @@
 
 import numpy as np
 from nengo.builder import Model, Signal
+from numba import uint64
 
 from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, Updates, kernel
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.kernels import Array, inline
 from nengo_cerebellum.compiled.signals import FilledSignal
+from nengo_cerebellum.compiled.simd import lowest_bit
 
 
 def new_spike_list(model: Model, output: Signal) -> Signal:
@@ -36,6 +38,32 @@ def last_step(model: Model, output: Signal) -> Signal:
     then = Updates(new_spike_list(model, late)), Updates(late)
     model.add_op(KernelOperator(_keep, *now, *then))
     return late
+
+
+@inline
+def list_bits(bits: int, first: int, listed: Array, end: int) -> int:
+    """Put ``first`` + the place of each set bit into ``listed`` from ``end`` on.
+
+    Returns the new end, at which it may leave rubbish. Whether there is a bit is hard
+    to predict, so the first takes no branch.
+    """
+    while True:
+        listed[uint64(end)] = first + lowest_bit(bits)
+        end += bits != 0
+        bits &= bits - 1
+        if not bits:
+            return end
+
+
+@kernel
+def join(lists: Array, parts: int, spikes: Array) -> None:
+    """Make one list of those that lie side by side in ``lists``."""
+    count = 0
+    for start in range(0, lists.size, lists.size // parts):
+        for k in range(1, lists[start] + 1):
+            spikes[uint64(count + k)] = lists[uint64(start + k)]
+        count += lists[start]
+    spikes[0] = count
 
 
 @kernel

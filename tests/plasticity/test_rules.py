@@ -23,6 +23,7 @@ KERNELS = [
     nc.AlphaKernel(0.1, 0.07),
     nc.SineKernel(0.05),
     Boxcar(),
+    nc.AlphaKernel(0.0047, 0.0034),
 ]
 
 
@@ -79,7 +80,7 @@ def equations_3_and_4(pre, teaching, weights, alpha, beta, kernel, low, high, ma
     return np.array(outputs), np.array(history)[9::10], w
 
 
-@settings(max_examples=25)
+@settings(max_examples=30)
 @given(
     seed=st.integers(0, 10**6),
     n_pre=st.integers(1, 40),
@@ -137,15 +138,33 @@ def test_weights_stand_still_while_frozen(Simulator, trains, rule_type):
     np.testing.assert_allclose(history[200:] - history[200], 0, atol=1e-6)
 
 
-def test_pauses_do_not_push_the_weights_up(Simulator, trains):
-    frozen = (
-        np.arange(4000) % 400 >= 200
-    )  # half of each spell's LTD would come too late
+@pytest.mark.parametrize("kernel", [KERNELS[1], nc.AlphaKernel(0.05), KERNELS[2]])
+@pytest.mark.parametrize("depth", [1, 0.7])
+def test_pauses_do_not_push_the_weights_up(trains, kernel, depth):
+    frozen = depth * (np.arange(4000) % 200 >= 100)  # much of the LTD comes too late
+    frozen[-10:] = 1
+    steady = np.full((4000, 30), 20 * DT)
     *_, weights = simulate(
-        Simulator, *trains, np.ones((30, 10)), frozen=frozen, balance_rate=20
+        nc.Simulator,
+        trains[0],
+        steady,
+        np.ones((30, 10)),
+        frozen=frozen,
+        kernel=kernel,
+        balance_rate=20,
     )
-    ltp = 0.002 * trains[0][~frozen].sum(axis=0).mean()
-    assert abs(weights.mean() - 1) < 0.05 * ltp
+    np.testing.assert_allclose(weights, 1, atol=1e-4)  # LTP alone would add 0.4
+
+
+def test_a_noisy_freeze_signal_does_not_wear_eligibility_away(trains):
+    noise = np.random.default_rng(0).uniform(0, 0.05, 4000)
+    clean, noisy = (
+        simulate(
+            nc.Simulator, *trains, np.ones((30, 10)), frozen=frozen, balance_rate=40
+        )[2]
+        for frozen in (0 * noise, noise)
+    )
+    assert (noisy - 1).mean() == pytest.approx((clean - 1).mean(), rel=0.1)
 
 
 def test_covariance_weakens_only_the_input_that_predicts_teaching(Simulator):
