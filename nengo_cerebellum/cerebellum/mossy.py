@@ -8,10 +8,13 @@ import numpy as np
 from nengo.dists import Distribution
 from nengo.exceptions import SimulationError
 from nengo.params import NdarrayParam
+from numba import uint64
 
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.compiled import KernelProcess, kernel
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.signals import padded
+from nengo_cerebellum.compiled.simd import LANES, load, most, splat, store
 from nengo_cerebellum.spiking.cells import Cells
 from nengo_cerebellum.validation import InstanceParam
 
@@ -78,13 +81,15 @@ class MossyTuning(KernelProcess):
         self.physiology = physiology
 
     def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
-        return {"recent": np.zeros(size_in)}
+        line = np.zeros(padded(self.physiology.fibres_per_input, LANES), np.float32)
+        return {"recent": np.zeros(size_in), "gaussians": line}
 
     def constants(self, dt: float) -> tuple[Array | float, ...]:
         follow = -math.expm1(-dt / LEAD_TAU)
+        centres = np.linspace(-EXTENT, EXTENT, self.physiology.fibres_per_input)
         return (
             self.input_range,
-            np.linspace(-EXTENT, EXTENT, self.physiology.fibres_per_input),
+            np.resize(centres, padded(centres.size, LANES)).astype(np.float32),
             _ramps(len(self.input_range), self.physiology),
             0.5 / self.physiology.tuning_width**2 / 1024,
             self.physiology.mossy_rate,
@@ -98,6 +103,7 @@ class MossyTuning(KernelProcess):
         x: Array,
         out: Array,
         recent: Array,
+        gaussians: Array,
         input_range: Array,
         centres: Array,
         ramps: Array,
@@ -106,7 +112,8 @@ class MossyTuning(KernelProcess):
         follow: float,
         lead: float,
     ) -> None:
-        fibres = centres.size + 2 * ramps.size
+        fibres = out.size // x.size
+        count = fibres - 2 * ramps.size
         for d in range(x.size):
             if not math.isfinite(x[d]):
                 raise SimulationError(
@@ -121,13 +128,19 @@ class MossyTuning(KernelProcess):
             rates = out[d * fibres : (d + 1) * fibres]
             for k in range(ramps.size):
                 rise = (value - ramps[k]) / math.sqrt(1 + (value - ramps[k]) ** 2)
-                rates[centres.size + k] = peak * (1 + rise) / 2
-                rates[centres.size + ramps.size + k] = peak * (1 - rise) / 2
+                rates[uint64(count + k)] = peak * (1 + rise) / 2
+                rates[uint64(count + ramps.size + k)] = peak * (1 - rise) / 2
             value = min(max(value, -EXTENT), EXTENT)
-            for k in range(centres.size):
+            for k in range(0, centres.size, LANES):
                 # (1 - z/1024)^1024 is exp(-z) to within 0.0003, and it vectorises.
-                base = max(1 - sharpness * (value - centres[k]) ** 2, 0.9)
-                rates[k] = peak * base**1024
+                distance = splat(value) - load(centres, k)
+                base = splat(1) - splat(sharpness) * distance * distance
+                base = most(base, splat(0.95))
+                for _ in range(10):
+                    base = base * base
+                store(gaussians, k, splat(peak) * base)
+            for k in range(count):
+                rates[k] = gaussians[k]
 
 
 class Dendrites(Distribution):

@@ -42,6 +42,11 @@ def kernel(function: Kernel) -> Kernel:
     return cached_njit(function, error_model="numpy", fastmath=FAST_MATH)
 
 
+def lean_kernel(function: Kernel) -> Kernel:
+    """A `kernel` that may not create arrays, and so counts no references to them."""
+    return cached_njit(function, error_model="numpy", fastmath=FAST_MATH, _nrt=False)
+
+
 def inline(function: Kernel) -> Kernel:
     """Compile ``function`` into each kernel that calls it. It may not create arrays.
 

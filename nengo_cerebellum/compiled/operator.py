@@ -80,7 +80,7 @@ class KernelOperator(Operator):
             f"The state of {self}",
             "Use fewer cells, a shorter delay or eligibility kernel, or a longer dt",
         )
-        for signal in self.sets + self.updates:
+        for signal in self.sets + self.incs + self.updates:
             if signal in new:
                 dict.__setitem__(signals, signal, aligned_copy(signal.initial_value))
         super().init_signals(signals)

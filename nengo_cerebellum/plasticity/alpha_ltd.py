@@ -20,8 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import float32, uint32, uint64
 
-from nengo_cerebellum.compiled import kernel
-from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.compiled.kernels import Array, inline, lean_kernel
 from nengo_cerebellum.compiled.simd import (
     LANES,
     WORD,
@@ -46,7 +45,7 @@ EPOCHS = 64  # in a ring
 LIVE = 16  # epochs whose accounts still grow
 TURNS = EPOCHS // 2  # epochs in which each silent cell pays once
 FADED = math.exp(-1)  # the weight at which an epoch ends
-LOOK_AHEAD = 3  # cells between asking for a row and using it
+LOOK_AHEAD = 4  # cells between asking for a row and using it
 
 A, B, OWED, EPOCH = range(4)  # columns of `history`; OWED is alike for all j
 WEIGHT, AGE = range(2)  # rows of `epochs`: exp(-x), less what freezing took, and x
@@ -68,7 +67,7 @@ class Rule(NamedTuple):
     part_cells: int
 
 
-@kernel
+@lean_kernel
 def advance(
     freeze: Array,
     level: Array,
@@ -136,7 +135,7 @@ def _take_back(
                 bits &= bits - 1
 
 
-@kernel
+@lean_kernel
 def transmit(
     spikes: Array,
     activity: Array,
@@ -168,13 +167,11 @@ def transmit(
         store(totals, total + j, splat(0))
 
     start, stop = within(spikes, 1, spikes[0] + 1, first, end)
-    for k in range(start - LOOK_AHEAD, stop):
-        if k + LOOK_AHEAD < stop:
-            _fetch(spikes[k + LOOK_AHEAD], stored, history)
-            prefetch(activity, spikes[k + LOOK_AHEAD])
-        if k < start:
-            continue
-        cell = uint32(spikes[k])
+    _fetch_first(spikes, start, stop, stored, history)
+    for k in range(start, stop):
+        ahead = _look_ahead(spikes, k, stop, history)
+        prefetch(activity, ahead)
+        cell = uint32(spikes[uint64(k)])
         if not at_once:
             waiting[slot, cell // WORD] |= 1 << (cell % WORD)
         old = _debt(cell, history, width)
@@ -182,6 +179,7 @@ def transmit(
         new = _debt(cell, history, width)
         size, row = splat(activity[cell]), cell * width
         for j in range(0, width, LANES):
+            prefetch(stored, ahead * width + j)
             weight = most(_less(load(stored, row + j), old, accounts, j), floor)
             sent = weight * load(mask, row + j) if mask.size else weight
             store(totals, total + j, load(totals, total + j) + size * sent)
@@ -203,24 +201,34 @@ def transmit(
             spent = epochs[WEIGHT, uint32(history[silent, EPOCH])] == 0
             count += spent & (history[silent, B] != 0)
 
-    for k in range(listed - LOOK_AHEAD, count):
-        if k + LOOK_AHEAD < count:
-            _fetch(due[uint64(k + LOOK_AHEAD)], stored, history)
-        if k < listed:
-            continue
+    _fetch_first(due, listed, count, stored, history)
+    for k in range(listed, count):
+        ahead = _look_ahead(due, k, count, history)
         cell = uint32(due[uint64(k)])
         old = _debt(cell, history, width)
         _move(cell, eligible[oldest] * (k < matured), newest, epochs, history, rule)
         new = _debt(cell, history, width)
         for j in range(0, width, LANES):
+            prefetch(stored, ahead * width + j)
             weight = _less(load(stored, cell * width + j), old, accounts, j)
             store(stored, cell * width + j, _plus(weight, new, accounts, j))
 
 
 @inline
-def _fetch(cell: int, stored: Array, history: Array) -> None:
+def _fetch_first(
+    cells: Array, start: int, stop: int, stored: Array, history: Array
+) -> None:
+    for k in range(start, min(start + LOOK_AHEAD, stop)):
+        prefetch(history, cells[uint64(k)] * history.shape[1])
+        fetch_row(stored, cells[uint64(k)], LANES)
+
+
+@inline
+def _look_ahead(cells: Array, k: int, stop: int, history: Array) -> int:
+    """The cell whose row to fetch, line by line, while that of the ``k``-th is used."""
+    cell = cells[uint64(min(k + LOOK_AHEAD, stop - 1))]
     prefetch(history, cell * history.shape[1])
-    fetch_row(stored, cell, LANES)
+    return cell
 
 
 @inline
@@ -264,7 +272,7 @@ def _plus(weights: Any, debt: Any, accounts: Array, j: int) -> Any:
     return weights + splat(a) * load(accounts, g + j) + splat(b) * load(accounts, h + j)
 
 
-@kernel
+@lean_kernel
 def deliver(totals: Array, weighted: Array) -> None:
     """Add up what the parts have transmitted."""
     for part in range(len(totals)):
@@ -272,7 +280,7 @@ def deliver(totals: Array, weighted: Array) -> None:
             weighted[j] += totals[part, j]
 
 
-@kernel
+@lean_kernel
 def depress(teaching: Array, clock: Array, epochs: Array, accounts: Array) -> None:
     """Enter this step's teaching spikes into the accounts."""
     for first in range(0, teaching.size, WORD):
@@ -290,7 +298,7 @@ def depress(teaching: Array, clock: Array, epochs: Array, accounts: Array) -> No
                 accounts[e, 1, j] += float32(size * epochs[AGE, e])
 
 
-@kernel
+@lean_kernel
 def settle(
     accounts: Array,
     mask: Array,

@@ -8,8 +8,8 @@ import numpy as np
 from nengo.builder import Model, Signal
 from nengo.builder.operator import Reset
 
-from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, Updates, kernel
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, Sets, Updates
+from nengo_cerebellum.compiled.kernels import Array, lean_kernel
 from nengo_cerebellum.compiled.signals import FilledSignal, padded
 from nengo_cerebellum.compiled.simd import LANES, WORD, load, splat, store
 from nengo_cerebellum.spiking.noise import build_noise, is_gaussian_white, stretches
@@ -108,7 +108,7 @@ def _add_inputs(model: Model, whole: Signal, inputs: Inputs) -> Signal:
     return added
 
 
-@kernel
+@lean_kernel
 def _drive(
     shared: Array,
     current: Array,
@@ -134,7 +134,7 @@ def _drive(
             store(drive, i, total)
 
 
-@kernel
+@lean_kernel
 def _add(
     shared: Array, current: Array, drive: Array, added: Array, whole: Array, bias: float
 ) -> None:
@@ -143,14 +143,14 @@ def _add(
         whole[i] += added[i]
 
 
-@kernel
+@lean_kernel
 def _to_single(given: Array, added: Array, own: Array, drive: Array) -> None:
     for i in range(given.size):
         ordinary = np.float32(given[i] - added[i] if added.size else given[i])
         drive[i] = ordinary + own[i] if own.size else ordinary
 
 
-@kernel
+@lean_kernel
 def _decay(current: Array, decay: float) -> None:
     for i in range(0, current.size, LANES):
         store(current, i, load(current, i) * splat(decay) + splat(TINY))

@@ -9,8 +9,8 @@ from nengo.builder import Model, Signal
 from nengo.exceptions import BuildError
 from numba import float32, uint32, uint64
 
-from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, Updates, kernel
-from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, Updates
+from nengo_cerebellum.compiled.kernels import Array, inline, lean_kernel
 from nengo_cerebellum.compiled.signals import FilledSignal
 from nengo_cerebellum.compiled.simd import (
     LANES,
@@ -94,7 +94,7 @@ def build_lif(
     )
 
 
-@kernel
+@lean_kernel
 def step_cells(
     shared_input: Array,
     drive: Array,

@@ -12,7 +12,7 @@ from nengo.exceptions import BuildError
 from numba import uint64
 
 from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, kernel
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled.kernels import Array, lean_kernel
 from nengo_cerebellum.spiking.parts import cut, within
 from nengo_cerebellum.spiking.spike_lists import last_step, spike_list
 from nengo_cerebellum.spiking.transforms import EqualWeights
@@ -138,7 +138,7 @@ def _as_runs(starts: Array, targets: Array) -> Array | None:
     return np.column_stack([first, first + counts]) if side_by_side else None
 
 
-@kernel
+@lean_kernel
 def _scatter_runs(
     spikes: Array, output: Array, current: Array, runs: Array, jump: float
 ) -> None:
@@ -154,7 +154,7 @@ def _scatter_runs(
             total = 0.0
 
 
-@kernel
+@lean_kernel
 def _scatter(
     spikes: Array,
     output: Array,
@@ -172,5 +172,16 @@ def _scatter(
             first = part * part_cells
             start, stop = within(targets, start, stop, first, first + part_cells)
         size = np.float32(jump * output[cell])
-        for i in range(start, stop):
+        rest = stop - (stop - start) % 4
+        for i in range(start, rest, 4):  # reading ahead of the writes is a fifth faster
+            at = uint64(i)
+            four = (
+                targets[at],
+                targets[at + uint64(1)],
+                targets[at + uint64(2)],
+                targets[at + uint64(3)],
+            )
+            for target in four:
+                current[target] += size
+        for i in range(rest, stop):
             current[targets[uint64(i)]] += size
