@@ -86,9 +86,8 @@ class Chain:
 
 
 @kernel
-def _turn(frame: np.ndarray, moved: int, toward: int, angle: float) -> None:
+def _turn(frame: np.ndarray, moved: int, toward: int, cos: float, sin: float) -> None:
     """Rotate a frame, whose rows are its axes, turning one axis toward another."""
-    cos, sin = math.cos(angle), math.sin(angle)
     for k in range(3):
         a, b = frame[moved, k], frame[toward, k]
         frame[moved, k], frame[toward, k] = cos * a + sin * b, cos * b - sin * a
@@ -109,19 +108,25 @@ def kinematics(
     for segment, (sweep, lift, roll) in enumerate(_SEGMENT_JOINTS):
         forward = posture[sweep]
         up = 0.0 if lift == _NONE else posture[lift]
-        swing = max(math.hypot(forward, up), 1e-12)
-        heading = math.atan2(up, forward)
-        _turn(frame, 0, 1, _ZERO_SWEEP[segment])
-        _turn(frame, 1, 2, heading)
-        cos, sin = math.cos(heading), math.sin(heading)
-        along, across = (1 - math.cos(swing)) / swing, math.sin(swing) / swing
+        swing = max(math.sqrt(forward**2 + up**2), 1e-12)
+        cos, sin = 1.0, 0.0  # of the swing's heading
+        if swing > 1e-12:
+            cos, sin = forward / swing, up / swing
+        zero = _ZERO_SWEEP[segment]
+        if zero:
+            _turn(frame, 0, 1, math.cos(zero), math.sin(zero))
+        _turn(frame, 1, 2, cos, sin)
+        cos_swing, sin_swing = math.cos(swing), math.sin(swing)
+        along, across = (1 - cos_swing) / swing, sin_swing / swing
         for k in range(3):
             veer = along * frame[0, k] - across * frame[1, k]
             spin[sweep, k] = cos * frame[2, k] - sin * veer
             if lift != _NONE:
                 spin[lift, k] = sin * frame[2, k] + cos * veer
-        _turn(frame, 0, 1, swing)
-        _turn(frame, 1, 2, (0.0 if roll == _NONE else posture[roll]) - heading)
+        _turn(frame, 0, 1, cos_swing, sin_swing)
+        _turn(frame, 1, 2, cos, -sin)
+        if roll != _NONE:
+            _turn(frame, 1, 2, math.cos(posture[roll]), math.sin(posture[roll]))
         for k in range(3):
             points[segment + 1, k] = points[segment, k] + lengths[segment] * frame[0, k]
             fronts[segment, k] = frame[1, k]
