@@ -13,7 +13,7 @@ from nengo_cerebellum.mocap import synthetic_catches
 from nengo_cerebellum.synergies import Elman, FeedForward, find_working_range
 from nengo_cerebellum.synergies.marquardt import minimise
 from nengo_cerebellum.synergies.paper import INPUT_SCALE
-from nengo_cerebellum.synergies.protocol import trial_paths, trial_targets
+from nengo_cerebellum.synergies.protocol import reach_trials
 from nengo_cerebellum.synergies.study import run_study
 
 EVALUATIONS = 50
@@ -43,9 +43,8 @@ def time_fit(kind: type[FeedForward]) -> None:
     movements = synthetic_catches()
     region = find_working_range(movements)
     synergies, lengths = region.synergies, movements.chain.lengths
-    recorded = trial_paths(movements.hand[~movements.held_out])
-    first = region.scores(recorded[:, 0])
-    targets = trial_targets(recorded[:, 0], recorded[:, -1], recorded.shape[1])
+    trials = reach_trials(region, movements.hand[~movements.held_out])
+    first, targets, recorded = trials.first, trials.targets, trials.wanted
     weights = kind.random_weights(5, np.random.default_rng(0))
     network = kind(region, 5, weights)
     centre = np.tile(network.centre, 2)
@@ -62,7 +61,7 @@ def time_fit(kind: type[FeedForward]) -> None:
             hands.append(numpy_hand(lengths, synergies.posture(scores)))
         return (np.stack(hands[1:], axis=1) - recorded).ravel()
 
-    objective = network.objective(recorded)
+    objective = network.objective(trials)
     np.testing.assert_allclose(
         numpy_error(weights), objective(weights, True)[0], atol=1e-9
     )

@@ -34,6 +34,12 @@ def synergy(
         int,
         typer.Option(min=1, max=10_000, help="Fits per network; the paper uses 100."),
     ] = 10,
+    plain: Annotated[
+        bool,
+        typer.Option(
+            "--plain", help="Train as the paper does, on the recorded trials alone."
+        ),
+    ] = False,
     side: Annotated[
         Literal["right", "left"] | None,
         typer.Option(
@@ -96,13 +102,17 @@ def synergy(
             body, start = 5 if body is None else body, start or "low"
             movements = mocap.synthetic_catches(body, start, seed)
             source = {"files": [], "body": body, "start": start}
-        with progress_bar("Training", n_fits(restarts)) as advance:
-            study = run_study(movements, restarts=restarts, seed=seed, progress=advance)
+        with progress_bar("Training", n_fits(restarts, plain)) as advance:
+            study = run_study(
+                movements, restarts=restarts, plain=plain, seed=seed, progress=advance
+            )
         summary = summarise(study)
         with folder.draft() as draft:
-            write_results(draft, study, summary)
+            write_results(draft, study, summary, "recorded" if files else "synthetic")
             write_run_json(
-                draft, "synergy", {"seed": seed, "restarts": restarts, **source}
+                draft,
+                "synergy",
+                {"seed": seed, "restarts": restarts, "plain": plain, **source},
             )
     print_summary(summary, folder.path)
 

@@ -8,8 +8,9 @@ from nengo_cerebellum.reports import synergy_figures as figures
 from nengo_cerebellum.reports.page import Section, write_report
 from nengo_cerebellum.reports.synergy_animation import write_animation
 from nengo_cerebellum.reports.synergy_drawing import NAMES
+from nengo_cerebellum.reports.synergy_text import TERMS, lead
 from nengo_cerebellum.synergies import save_controller
-from nengo_cerebellum.synergies.study import SHOWN_SIZE, SynergyStudy
+from nengo_cerebellum.synergies.study import PLAIN, SHOWN_SIZE, SynergyStudy
 
 _WELL_COVERED = 0.9  # share of the recorded paths in the working range
 _CHECKS, _CHECK_SEED = 2000, 12345  # not among the samples that shaped the range
@@ -32,7 +33,8 @@ def summarise(study: SynergyStudy) -> dict[str, str]:
         "Working range": f"one-to-one at {one_to_one:,} of {_CHECKS:,} random points; "
         f"holds {covered:.0%} of the recorded paths",
     }
-    for kind, name in NAMES.items():
+    controls = {} if study.plain else {PLAIN[k]: f"{NAMES[k]}, plain" for k in PLAIN}
+    for kind, name in (NAMES | controls).items():
         error = 1000 * study.errors.loc[kind, SHOWN_SIZE]
         summary[name] = f"path error {error.training:.1f} mm in training" + (
             f", {error.held_out:.1f} held out; {error.end:.1f} mm from held-out "
@@ -62,8 +64,13 @@ def summarise(study: SynergyStudy) -> dict[str, str]:
     return summary | ({"Notes": " ".join(notes)} if notes else {})
 
 
-def write_results(folder: Path, study: SynergyStudy, summary: dict[str, str]) -> None:
-    """Write the paths, the errors, the three controllers and the report."""
+def write_results(
+    folder: Path, study: SynergyStudy, summary: dict[str, str], source: str
+) -> None:
+    """Write the paths, the errors, the three controllers and the report.
+
+    ``source`` says what the movements are: "synthetic" or "recorded".
+    """
     np.savez(
         folder / "trajectories.npz",
         names=study.movements.names,
@@ -77,12 +84,20 @@ def write_results(folder: Path, study: SynergyStudy, summary: dict[str, str]) ->
     for kind in NAMES:
         save_controller(study.controllers[kind, SHOWN_SIZE], folder / f"{kind}.npz")
     write_report(
-        folder, "Synergy control of a 10-DoF arm", summary, _sections(folder, study)
+        folder,
+        "Synergy control of a 10-DoF arm",
+        summary,
+        _sections(folder, study),
+        lead=lead(study, source),
+        terms=TERMS,
     )
 
 
 def _sections(folder: Path, study: SynergyStudy) -> list[Section]:
     which = "held-out" if study.movements.held_out.any() else "training"
+    control = (
+        "" if study.plain else " Grey lines are the same network with plain training."
+    )
     return [
         Section(
             "arm",
@@ -90,6 +105,7 @@ def _sections(folder: Path, study: SynergyStudy) -> list[Section]:
             f"Reaches to {which} targets, seen from the rear right. The recorded path "
             "is blue, and a ring marks the target.",
             write_animation(study, folder / "arm.gif"),
+            columns=len(NAMES),
         ),
         Section(
             "loadings",
@@ -116,14 +132,17 @@ def _sections(folder: Path, study: SynergyStudy) -> list[Section]:
             "paths",
             "Paths over 40 steps",
             f"Networks of {SHOWN_SIZE} hidden units against the recorded paths (blue), "
-            "from the rear right, in metres. After figure 4.",
+            "from the rear right. Dots mark the ends, and the grey arm the start. "
+            "After figure 4.",
             figures.paths_figure(study),
         ),
         Section(
             "hold",
             "End-point stability",
-            f"The {which} targets, shown until step 110. Training covers the steps up "
-            "to the dotted line. After figure 5.",
+            f"The {which} targets, shown until step 110: the hand's paths over the "
+            "recorded ones (blue), and its distance from each target, drawn down to "
+            f"1 mm. The recorded trials end at the dotted line.{control} "
+            "After figure 5.",
             figures.hold_figure(study),
         ),
     ]

@@ -34,12 +34,13 @@ def write_animation(study: SynergyStudy, path: Path) -> Path:
         ]
     )[:, :, : _STEPS.stop]
 
-    figure = Figure(figsize=(10, 3.8), dpi=85, layout="constrained")
+    figure = Figure(figsize=(10, 3.8), dpi=85)
     canvas, lines = FigureCanvasAgg(figure), []
-    for axes, kind in zip(figure.subplots(1, len(NAMES)), NAMES, strict=True):
+    for column, kind in enumerate(NAMES):  # in equal parts, which a narrow page stacks
+        width = 1 / len(NAMES)
+        axes = figure.add_axes(((column + 0.2) * width, 0.13, 0.77 * width, 0.78))
         draw_trunk(axes, REAR_RIGHT, np.append(arms, study.recorded[shown]))
         axes.set_title(NAMES[kind])
-        axes.set_axis_off()
         recorded = axes.plot([], "-o", color=RECORDED, lw=1, mfc="w", markevery=[-1])
         trace = axes.plot([], color=COLOURS[kind], lw=1)
         lines.append(
@@ -55,7 +56,7 @@ def write_animation(study: SynergyStudy, path: Path) -> Path:
             for panel, arm in zip(lines, arms[:, number], strict=True):
                 parts = study.recorded[movement], arm[: step + 1, -1], arm[step]
                 for line, points in zip(panel, parts, strict=True):
-                    line.set_data(REAR_RIGHT @ points.T)
+                    line.set_data(REAR_RIGHT.matrix @ points.T)
                     figure.draw_artist(line)
             frames.append(Image.fromarray(np.array(canvas.buffer_rgba())).quantize(64))
     frames[0].save(

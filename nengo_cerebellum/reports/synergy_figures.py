@@ -10,6 +10,7 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection
 from nengo_cerebellum.plants.chain import JOINTS
 from nengo_cerebellum.reports.synergy_drawing import (
     COLOURS,
+    CONTROL,
     NAMES,
     REAR_RIGHT,
     RECORDED,
@@ -20,7 +21,11 @@ from nengo_cerebellum.reports.synergy_drawing import (
 )
 from nengo_cerebellum.synergies import Synergies, WorkingRange
 from nengo_cerebellum.synergies.protocol import TRIAL_STEPS
-from nengo_cerebellum.synergies.study import PAPER_KINDS, SHOWN_SIZE, SynergyStudy
+from nengo_cerebellum.synergies.study import (
+    PAPER_KINDS,
+    PLAIN,
+    SynergyStudy,
+)
 
 
 def loadings_figure(synergies: Synergies) -> Figure:
@@ -30,13 +35,15 @@ def loadings_figure(synergies: Synergies) -> Figure:
     for number, axes in enumerate(bars):
         axes.barh(names, synergies.loadings[number], color=RECORDED)
         axes.axvline(0, color="black", lw=0.6)
-        axes.set(xlim=(-1, 1), xlabel="Loading", ylim=(len(names) - 0.5, -0.5))
+        axes.set(
+            xlim=(-1, 1), xlabel="Loading, rad per rad", ylim=(len(names) - 0.5, -0.5)
+        )
         axes.set_title(f"Synergy {number + 1}: {synergies.explained[number]:.0%}")
         axes.tick_params(labelleft=number == 0)
     components = np.arange(1, len(JOINTS) + 1)
     scree.plot(components, 100 * synergies.explained.cumsum(), "o-", color=RECORDED)
     scree.axvline(3, color="black", lw=0.6)
-    scree.set(xlabel="Components", title="Variance explained, %", ylim=(0, 104))
+    scree.set(xlabel="Components", ylabel="Variance explained, %", ylim=(0, 104))
     scree.set_xticks([1, 3, 5, 10])
     return figure
 
@@ -53,15 +60,15 @@ def mapping_figure(region: WorkingRange) -> Figure:
     hands = region.synergies.hand(scores)
 
     figure = Figure(figsize=(10, 9), layout="constrained")
-    space = figure.add_subplot(2, 2, 1, projection="3d", title="Score space, rad")
+    space = figure.add_subplot(2, 2, 1, projection="3d", title="Score space")
     space.add_collection3d(Line3DCollection(scores, colors=colours, lw=0.8))
-    space.set(xlabel="Score 1", ylabel="Score 2", zlabel="Score 3")
+    space.set(xlabel="Score 1, rad", ylabel="Score 2, rad", zlabel="Score 3, rad")
     space.set_box_aspect(None, zoom=0.88)
-    for place, title in enumerate(list(VIEWS)[:3], 2):
-        axes, view = figure.add_subplot(2, 2, place, title=f"{title}, m"), VIEWS[title]
+    for place, title in enumerate(VIEWS, 2):
+        axes, view = figure.add_subplot(2, 2, place, title=title), VIEWS[title]
         draw_trunk(axes, view, hands)
         axes.add_collection(
-            LineCollection(list(hands @ view.T), colors=colours, lw=0.7)
+            LineCollection(list(hands @ view.matrix.T), colors=colours, lw=0.7)
         )
         draw_arm(axes, view, region.synergies.chain.points(region.synergies.mean))
     return figure
@@ -73,26 +80,31 @@ def size_figure(study: SynergyStudy) -> Figure:
     figure = Figure(figsize=(10, 3.8), layout="constrained")
     for axes, kind in zip(figure.subplots(1, 2, sharey=True), PAPER_KINDS, strict=True):
         own = errors.loc[kind]
-        axes.plot(own.training, "o-", color=COLOURS[kind], label="Training")
+        axes.plot(own.training, "o-", color="black", label="Training")
         if study.movements.held_out.any():
-            axes.plot(
-                own.held_out, "o--", color=COLOURS[kind], mfc="w", label="Held out"
-            )
-            stable = errors.held_out["stable", SHOWN_SIZE]
+            axes.plot(own.held_out, "o--", color="black", mfc="w", label="Held out")
+            if not study.plain:
+                control = errors.loc[PLAIN[kind]].held_out
+                axes.plot(
+                    control, "X", color=CONTROL, ms=8, label="Plain training, held out"
+                )
+            straight, stable = 1000 * study.straight_error, errors.held_out["stable"]
             axes.axhline(
-                stable, color=COLOURS["stable"], ls="--", label="Stable, held out"
+                straight, color=RECORDED, ls=":", label="Straight line, held out"
             )
-            straight = 1000 * study.straight_error
             axes.axhline(
-                straight, color="black", ls=":", label="Straight line, held out"
+                stable.item(),
+                color=COLOURS["stable"],
+                ls="--",
+                label="Stable, held out",
             )
         axes.set(
             title=NAMES[kind], xlabel="Hidden units", xticks=own.index, yscale="log"
         )
+        axes.set_ylabel("Path error, mm RMS")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())
-    figure.axes[0].set_ylabel("Path error, mm RMS")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
     return figure
 
@@ -119,14 +131,23 @@ def hold_figure(study: SynergyStudy) -> Figure:
     for above, below, kind in zip(top, bottom, NAMES, strict=True):
         _draw_trials(above, study, kind, chosen, None)
         above.set_title(NAMES[kind])
-        misses = study.paths(kind)[chosen] - study.recorded[chosen, -1:]
-        below.plot(1000 * np.linalg.norm(misses, axis=-1).T, color=COLOURS[kind], lw=1)
-        below.axvline(TRIAL_STEPS - 1, color="black", ls=":")
-        below.set_xlabel("Step")
-        if below is not bottom[0]:
-            below.sharey(bottom[0])
-    bottom[0].set_ylabel("Distance from target, mm")
+        if kind in PLAIN and not study.plain:
+            _draw_misses(below, study, PLAIN[kind], chosen, CONTROL)
+        _draw_misses(below, study, kind, chosen, COLOURS[kind])
+        below.axvline(TRIAL_STEPS, color="black", ls=":")
+        below.set(title=NAMES[kind], xlabel="Step", ylabel="Distance from target, mm")
+        below.set(yscale="log", ylim=(1, 2000))
+        below.yaxis.set_major_formatter("{x:g}")
+        below.minorticks_off()
     return figure
+
+
+def _draw_misses(
+    axes: Axes, study: SynergyStudy, kind: str, chosen: np.ndarray, colour: str
+) -> None:
+    misses = study.paths(kind)[chosen] - study.recorded[chosen, -1:]
+    distances = np.maximum(1000 * np.linalg.norm(misses, axis=-1).T, 1.05)
+    axes.plot(np.arange(1, len(distances) + 1), distances, color=colour, lw=1)
 
 
 def _draw_trials(

@@ -8,14 +8,15 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nengo_cerebellum.synergies.protocol import LONG_TRIAL_STEPS, trial_targets
+from nengo_cerebellum.synergies.protocol import LONG_TRIAL_STEPS, Trials, trial_targets
 from nengo_cerebellum.synergies.working_range import WorkingRange, as_positions
 from nengo_cerebellum.validation import check_count
 
 MAX_HIDDEN = 30
 MAX_STEPS = 1_000_000
 
-# From weights to residuals and, if asked for, their Jacobian.
+# From weights to residuals and, if asked for, their Jacobian, which the next call may
+# overwrite.
 Objective = Callable[[np.ndarray, bool], tuple[np.ndarray, np.ndarray]]
 
 
@@ -80,8 +81,8 @@ class Controller(ABC):
         """Weights to start training from."""
 
     @abstractmethod
-    def objective(self, recorded: np.ndarray) -> Objective:
-        """The closed-loop hand error on trials (movements, 40, 3), for any weights."""
+    def objective(self, *groups: Trials) -> Objective:
+        """The weighted error of the hand on these trials, for any weights."""
 
     @abstractmethod
     def _run(self, first: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -14,25 +14,35 @@ _MOST_DAMPING = 1e10
 
 
 def minimise(
-    objective: Objective, weights: np.ndarray, iterations: int
+    objective: Objective,
+    weights: np.ndarray,
+    iterations: int,
+    decay: float | np.ndarray = 0.0,
 ) -> tuple[np.ndarray, float]:
-    """Better weights, and their sum of squared residuals."""
-    damping, costs = 1.0, []
+    """Better weights, and their cost: the squares of residuals and decay × weights."""
+
+    def cost_of(weights: np.ndarray, residuals: np.ndarray) -> float:
+        return float(residuals @ residuals + np.sum((decay * weights) ** 2))
+
+    damping, costs, diagonal = 1.0, [], np.diag_indices(len(weights))
+    cost = cost_of(weights, objective(weights, False)[0])
     for _ in range(iterations):
-        residuals, jacobian = objective(weights, True)
-        costs.append(cost := residuals @ residuals)
+        costs.append(cost)
         if len(costs) > _PATIENCE and cost > (1 - _LEAST_GAIN) * costs[-1 - _PATIENCE]:
             break
-        gradient, curvature = residuals @ jacobian, jacobian.T @ jacobian
+        residuals, jacobian = objective(weights, True)
+        gradient = residuals @ jacobian + decay**2 * weights
+        curvature = jacobian.T @ jacobian
         while damping < _MOST_DAMPING:
-            damped = curvature + damping * np.eye(len(weights))
+            damped = curvature.copy()
+            damped[diagonal] += damping + decay**2
             _, step, failed = dposv(damped.T, -gradient, lower=True, overwrite_a=True)
-            if not failed and np.isfinite(step).all():
-                trial, _ = objective(weights + step, False)
-                if trial @ trial < cost:
-                    weights, cost, damping = weights + step, trial @ trial, damping / 2
+            if not failed and np.isfinite(trial := weights + step).all():
+                trial_cost = cost_of(trial, objective(trial, False)[0])
+                if trial_cost < cost:
+                    weights, cost, damping = trial, trial_cost, damping / 2
                     break
             damping *= 3
         else:
             break
-    return weights, float(cost)
+    return weights, cost

@@ -15,9 +15,10 @@ from nengo_cerebellum.compiled import kernel
 from nengo_cerebellum.synergies.controller import Controller, Objective
 from nengo_cerebellum.synergies.inverse import dot
 from nengo_cerebellum.synergies.pca import Linkage, place
-from nengo_cerebellum.synergies.protocol import TRIAL_STEPS, trial_targets
+from nengo_cerebellum.synergies.protocol import Trials
 
 INPUT_SCALE = 0.3  # m
+_NO_JACOBIAN = np.empty((0, 0))
 
 
 class FeedForward(Controller):
@@ -46,23 +47,27 @@ class FeedForward(Controller):
         w_in, w_out = np.split(weights, [-3 * (self.n_hidden + 1)])
         return w_in.reshape(self.n_hidden, -1), w_out.reshape(3, -1)
 
-    def objective(self, recorded: np.ndarray) -> Objective:
-        body, centre = self.working_range.synergies.linkage, self.centre
-        first = self.working_range.scores(recorded[:, 0])
-        targets = trial_targets(recorded[:, 0], recorded[:, -1], TRIAL_STEPS)
+    def objective(self, *groups: Trials) -> Objective:
+        rows = np.cumsum([group.checked(group.wanted).size for group in groups])
+        jacobian = np.empty((rows[-1], len(self.weights)))
+        blocks = np.split(jacobian, rows[:-1])
+        arm = self.working_range.synergies.linkage, self.centre
 
         def error(weights: np.ndarray, derive: bool) -> tuple[np.ndarray, np.ndarray]:
-            layers = self.layers(weights)
-            _, hands, jacobian = _rollout(body, centre, *layers, first, targets, derive)
-            return (hands - recorded).ravel(), jacobian.reshape(recorded.size, -1)
+            layers, misses = self.layers(weights), []
+            for group, block in zip(groups, blocks, strict=True):
+                first, targets, wanted, weight, stride = group
+                slopes = block if derive else _NO_JACOBIAN, weight, stride
+                _, hands = _rollout(*arm, *layers, first, targets, *slopes)
+                misses.append(weight * group.checked(hands - wanted).ravel())
+            return np.concatenate(misses), jacobian
 
         return error
 
     def _run(self, first: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        body, layers = self.working_range.synergies.linkage, self.layers(self.weights)
-        return _rollout(body, self.centre, *layers, first[None], targets[None], False)[
-            0
-        ][0]
+        arm = self.working_range.synergies.linkage, self.centre
+        trial = first[None], targets[None], _NO_JACOBIAN, 1.0, 1
+        return _rollout(*arm, *self.layers(self.weights), *trial)[0][0]
 
 
 class Elman(FeedForward):
@@ -80,38 +85,33 @@ def _rollout(
     w_out: np.ndarray,
     first: np.ndarray,
     targets: np.ndarray,
-    derive: bool,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Scores and hands after each step and, with ``derive``, d hand / d weights.
+    jacobian: np.ndarray,
+    scale: float,
+    stride: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scores and hands after each step.
 
-    The derivatives are carried forward through the loop with the values; each
-    ``d_x`` holds those of ``x``, with a column per weight.
+    A ``jacobian`` that is not empty gets ``scale`` times d hand / d weights, at the end
+    of every ``stride`` steps. The derivatives are carried forward through the loop with
+    the values; each ``d_x`` holds those of ``x``, with a column per weight.
     """
     n_movements, n_steps, _ = targets.shape
     n_hidden, n_inputs = w_in.shape
-    n_context = n_inputs - 7
-    n_weights = w_in.size + w_out.size if derive else 0
+    n_context, n_weights = n_inputs - 7, jacobian.shape[1]
     all_scores, hands = np.empty(targets.shape), np.empty(targets.shape)
-    d_hands = np.empty((n_movements, n_steps, 3, n_weights))
     inputs, hidden = np.ones(n_inputs), np.ones(n_hidden + 1)
-    d_hidden = np.empty((n_hidden, n_weights))
-    w_feedback = w_in[:, 3:-1].copy()
-    for unit in range(n_hidden):
-        for axis in range(3):
-            w_feedback[unit, axis] /= INPUT_SCALE
-    w_hidden = w_out[:, :-1].copy()
-    d_change = np.empty((3, n_weights))
+    d_sums, d_hidden = np.empty((n_hidden, n_weights)), np.empty((n_hidden, n_weights))
+    w_context, row = w_in[:, 6:-1].copy(), 0
 
     for movement in range(n_movements):
         scores, d_scores = first[movement].copy(), np.zeros((3, n_weights))
-        d_feedback = np.zeros((3 + n_context, n_weights))  # of the hand and context
-        hand, _ = place(body, scores)
+        hand, by_score = place(body, scores)
         hidden[:n_hidden] = 0
+        d_hidden.fill(0)
         for step in range(n_steps):
             for axis in range(3):
-                inputs[axis] = (
-                    targets[movement, step, axis] - centre[axis]
-                ) / INPUT_SCALE
+                target = targets[movement, step, axis]
+                inputs[axis] = (target - centre[axis]) / INPUT_SCALE
                 inputs[3 + axis] = (hand[axis] - centre[axis]) / INPUT_SCALE
             for unit in range(n_context):
                 inputs[6 + unit] = hidden[unit]
@@ -119,26 +119,74 @@ def _rollout(
                 hidden[unit] = np.tanh(dot(w_in[unit], inputs))
             for score in range(3):
                 scores[score] += dot(w_out[score], hidden)
+
+            if n_weights:
+                if n_context:
+                    np.dot(w_context, d_hidden, d_sums)
+                else:
+                    d_sums.fill(0)
+                _add_own_inputs(d_sums, inputs, 0)
+                _derive_hidden(d_hidden, hidden, d_sums, w_in, by_score, d_scores)
+                _derive_scores(d_scores, w_out, d_hidden)
+                _add_own_inputs(d_scores, hidden, w_in.size)
+
             hand, by_score = place(body, scores)
             for axis in range(3):
                 all_scores[movement, step, axis] = scores[axis]
                 hands[movement, step, axis] = hand[axis]
-            if not derive:
-                continue
+            if n_weights and (step + 1) % stride == 0:
+                _derive_hand(jacobian[row : row + 3], by_score, d_scores, scale)
+                row += 3
+    return all_scores, hands
 
-            np.dot(w_feedback, d_feedback, d_hidden)
-            _add_own_inputs(d_hidden, inputs, 0)
-            for unit in range(n_hidden):
-                slope = 1 - hidden[unit] ** 2
-                for weight in range(n_weights):
-                    d_hidden[unit, weight] *= slope
-            np.dot(w_hidden, d_hidden, d_change)
-            _add_own_inputs(d_change, hidden, w_in.size)
-            d_scores += d_change
-            np.dot(by_score, d_scores, d_hands[movement, step])
-            _copy(d_hands[movement, step], d_feedback[:3])
-            _copy(d_hidden, d_feedback[3:])
-    return all_scores, hands, d_hands
+
+# With three rows written out, these loops take a fifth of the time of BLAS calls.
+
+
+@kernel
+def _derive_hidden(
+    d_hidden: np.ndarray,
+    hidden: np.ndarray,
+    d_sums: np.ndarray,
+    w_in: np.ndarray,
+    by_score: np.ndarray,
+    d_scores: np.ndarray,
+) -> None:
+    """Add what comes through the hand to ``d_sums``, and go through the tanh."""
+    for unit in range(len(d_hidden)):
+        slope, a, b, c = 1 - hidden[unit] ** 2, 0.0, 0.0, 0.0
+        for axis in range(3):
+            w = w_in[unit, 3 + axis] / INPUT_SCALE
+            a += w * by_score[axis, 0]
+            b += w * by_score[axis, 1]
+            c += w * by_score[axis, 2]
+        for k in range(d_hidden.shape[1]):
+            by_hand = a * d_scores[0, k] + b * d_scores[1, k] + c * d_scores[2, k]
+            d_hidden[unit, k] = slope * (d_sums[unit, k] + by_hand)
+
+
+@kernel
+def _derive_scores(
+    d_scores: np.ndarray, w_out: np.ndarray, d_hidden: np.ndarray
+) -> None:
+    for unit in range(len(d_hidden)):
+        a, b, c = w_out[0, unit], w_out[1, unit], w_out[2, unit]
+        for k in range(d_hidden.shape[1]):
+            d = d_hidden[unit, k]
+            d_scores[0, k] += a * d
+            d_scores[1, k] += b * d
+            d_scores[2, k] += c * d
+
+
+@kernel
+def _derive_hand(
+    d_hand: np.ndarray, by_score: np.ndarray, d_scores: np.ndarray, scale: float
+) -> None:
+    for axis in range(3):
+        a, b, c = by_score[axis, 0], by_score[axis, 1], by_score[axis, 2]
+        for k in range(d_hand.shape[1]):
+            slope = a * d_scores[0, k] + b * d_scores[1, k] + c * d_scores[2, k]
+            d_hand[axis, k] = scale * slope
 
 
 @kernel
@@ -147,11 +195,3 @@ def _add_own_inputs(d_sums: np.ndarray, inputs: np.ndarray, offset: int) -> None
     for row in range(len(d_sums)):
         for column in range(len(inputs)):
             d_sums[row, offset + row * len(inputs) + column] += inputs[column]
-
-
-@kernel
-def _copy(source: np.ndarray, destination: np.ndarray) -> None:
-    """Several times quicker, to compile and to run, than assigning to a slice."""
-    for row in range(len(destination)):
-        for column in range(destination.shape[1]):
-            destination[row, column] = source[row, column]

@@ -1,13 +1,30 @@
 """The paper's trial: rest for 5 steps, reach for 25, hold for 10 or more."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nengo_cerebellum.mocap.movements import REACH_STEPS
 from nengo_cerebellum.mocap.synthetic import share_of_way
+from nengo_cerebellum.synergies.working_range import WorkingRange
 
 REST_STEPS, HOLD_STEPS = 5, 10
 TRIAL_STEPS = REST_STEPS + REACH_STEPS + HOLD_STEPS
 LONG_TRIAL_STEPS = 110
+
+
+class Trials(NamedTuple):
+    """Closed-loop trials of one length, and what training wants of them."""
+
+    first: np.ndarray  # (trials, 3), the scores to start from
+    targets: np.ndarray  # (trials, steps, 3)
+    wanted: np.ndarray  # (trials, steps, 3), the hand after each step
+    weight: float = 1.0  # of each error, before it is squared
+    stride: int = 1  # only the last of so many steps counts, which saves time
+
+    def checked(self, paths: np.ndarray) -> np.ndarray:
+        """The steps that count, of paths (trials, steps, ...)."""
+        return paths[:, self.stride - 1 :: self.stride]
 
 
 def trial_paths(reaches: np.ndarray) -> np.ndarray:
@@ -19,6 +36,12 @@ def trial_targets(start: np.ndarray, target: np.ndarray, steps: int) -> np.ndarr
     """What a controller is shown at each step: the start, then the target."""
     resting = np.arange(steps)[:, None] < REST_STEPS
     return np.where(resting, start[..., None, :], target[..., None, :])
+
+
+def reach_trials(region: WorkingRange, reaches: np.ndarray) -> Trials:
+    """The paper's trials for paths (movements, 25, 3)."""
+    targets = trial_targets(reaches[:, 0], reaches[:, -1], TRIAL_STEPS)
+    return Trials(region.scores(reaches[:, 0]), targets, trial_paths(reaches))
 
 
 def straight_paths(reaches: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ a learned detour. Three things hold whatever the weights are:
 """
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +24,7 @@ from nengo_cerebellum.mocap.synthetic import share_of_way
 from nengo_cerebellum.synergies.controller import Controller, Objective
 from nengo_cerebellum.synergies.inverse import Atlas, nearest_scores, outermost, solve
 from nengo_cerebellum.synergies.pca import place
-from nengo_cerebellum.synergies.protocol import TRIAL_STEPS, trial_targets
+from nengo_cerebellum.synergies.protocol import Trials
 from nengo_cerebellum.synergies.working_range import IN_RANGE
 
 # A submovement is described by its change of scores (3), its sag (3), which would
@@ -42,7 +43,6 @@ _DIRECT[0, :, _CHANGE:_SAG] = _DIRECT[1, :, _SAG:_SIZE] = _DIRECT[2:, :, _SIZE] 
     np.eye(3)
 )
 _N_DIRECT = _N_BUMPS * len(_DIRECT)
-# Weight decay, in metres of error per unit of weight.
 _DIRECT_DECAY = np.array([0.15, 0.15, 0.5, 0.5, 0.5])
 _HIDDEN_DECAY = 0.5
 
@@ -96,17 +96,25 @@ class Stable(Controller):
             )
         return scores
 
-    def objective(self, recorded: np.ndarray) -> Objective:
+    @property
+    def decay(self) -> np.ndarray:
+        """What each weight costs in training, in metres of error per unit."""
+        hidden = np.full(len(self.weights) - _N_DIRECT, _HIDDEN_DECAY)
+        return np.concatenate([np.tile(_DIRECT_DECAY, _N_BUMPS), hidden])
+
+    def objective(self, *groups: Trials) -> Objective:
         # The hand is always where the last step planned it, so the closed loop's
         # path is that of the plan, and the features do not depend on the weights.
         region, synergies = self.working_range, self.working_range.synergies
-        lines, features = self._plans(recorded)
+        lines, features = self._plans(groups)
+        wanted = np.concatenate([g.checked(g.wanted).ravel() for g in groups])
+        scale = np.concatenate(
+            [np.full(g.checked(g.wanted).size, g.weight) for g in groups]
+        )
         by_bump = features.reshape(len(features), _N_BUMPS, _TRAITS)
         by_direct = np.einsum("nbt,wst->nsbw", by_bump, _DIRECT).reshape(
             -1, 3, _N_DIRECT
         )
-        decay = np.full(len(self.weights), _HIDDEN_DECAY)
-        decay[:_N_DIRECT] = np.tile(_DIRECT_DECAY, _N_BUMPS)
 
         def error(weights: np.ndarray, derive: bool) -> tuple[np.ndarray, np.ndarray]:
             w_direct, w_out, w_in = self.layers(weights)
@@ -114,10 +122,9 @@ class Stable(Controller):
             plans = lines + features @ w_direct.T + hidden @ w_out.T
             extent = np.maximum(region.extent(plans), 1)[:, None]
             scores = plans / extent
-            misses = synergies.hand(scores).ravel() - recorded.ravel()
-            residuals = np.concatenate([misses, decay * weights])
+            misses = scale * (synergies.hand(scores).ravel() - wanted)
             if not derive:
-                return residuals, np.empty(0)
+                return misses, np.empty(0)
             face = region.faces[(plans @ region.faces.T).argmax(axis=1)] * (extent > 1)
             pulled = (np.eye(3) - scores[:, :, None] * face[:, None]) / extent[:, None]
             by_plan = synergies.jacobian(scores) @ pulled
@@ -128,18 +135,19 @@ class Stable(Controller):
                 by_drive[..., None] * features[:, None, None],
             ]
             jacobian = np.hstack([block.reshape(len(misses), -1) for block in blocks])
-            return residuals, np.vstack([jacobian, np.diag(decay)])
+            return misses, scale[:, None] * jacobian
 
         return error
 
-    def _plans(self, recorded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _plans(self, groups: Sequence[Trials]) -> tuple[np.ndarray, np.ndarray]:
         """The minimum-jerk line and the features at every step of these trials."""
-        steps = []
-        for targets in trial_targets(recorded[:, 0], recorded[:, -1], TRIAL_STEPS):
-            memory = np.zeros(MEMORY_SHAPE)
-            steps += [
-                plan(self.working_range.atlas, memory, t, targets[0]) for t in targets
-            ]
+        region, steps = self.working_range, []
+        for group in groups:
+            starts = region.synergies.hand(group.first)
+            for start, targets in zip(starts, group.targets, strict=True):
+                memory = np.zeros(MEMORY_SHAPE)
+                plans = [plan(region.atlas, memory, t, start) for t in targets]
+                steps += plans[group.stride - 1 :: group.stride]
         lines, features = zip(*steps, strict=True)
         return np.array(lines), np.array(features)
 

@@ -1,7 +1,7 @@
 """The paper's study of one subject, with the stable controller beside its two."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,15 +29,21 @@ PAPER_KINDS = ("feedforward", "elman")
 HIDDEN_SIZES = (3, 4, 5, 6, 10)
 SHOWN_SIZE = 5  # the paper's choice for all but its figure 3
 STABLE_RESTARTS = 3
+PLAIN = {kind: f"plain_{kind}" for kind in PAPER_KINDS}  # the controls' names
 
 
 @dataclass(frozen=True)
 class SynergyStudy:
-    """Trained controllers by (kind, hidden units), and how they do on each movement."""
+    """Trained controllers by (kind, hidden units), and how they do on each movement.
+
+    The paper's networks have practised, and stand beside the controls of `PLAIN`, which
+    have not; or with ``plain`` they have not, and there are no controls.
+    """
 
     movements: MovementSet
     working_range: WorkingRange
     controllers: dict[tuple[str, int], Controller]
+    plain: bool = False
 
     @property
     def recorded(self) -> np.ndarray:
@@ -92,9 +98,9 @@ class SynergyStudy:
         )
 
 
-def n_fits(restarts: int, sizes: Sequence[int] = HIDDEN_SIZES) -> int:
+def n_fits(restarts: int, plain: bool = False) -> int:
     """How many times `run_study` will report progress."""
-    return len(PAPER_KINDS) * len(sizes) * restarts + STABLE_RESTARTS
+    return sum(count for *_, count in _jobs(restarts, HIDDEN_SIZES, plain))
 
 
 def run_study(
@@ -102,24 +108,37 @@ def run_study(
     *,
     restarts: int = 10,
     sizes: Sequence[int] = HIDDEN_SIZES,
+    plain: bool = False,
     seed: int = 0,
     n_jobs: int = -1,
     progress: Callable[[float], None] = lambda _: None,
 ) -> SynergyStudy:
     """Train the paper's two networks at each size, and the stable controller."""
     region = find_working_range(movements)
-    jobs = [(kind, size, restarts) for kind in PAPER_KINDS for size in sizes]
     controllers = {
-        (kind, size): train_controller(
+        (name, size): train_controller(
             movements,
             kind,
             n_hidden=size,
             restarts=count,
+            plain=unpractised,
             seed=seed,
             working_range=region,
             n_jobs=n_jobs,
             progress=progress,
         )
-        for kind, size, count in [*jobs, ("stable", SHOWN_SIZE, STABLE_RESTARTS)]
+        for name, kind, size, unpractised, count in _jobs(restarts, sizes, plain)
     }
-    return SynergyStudy(movements, region, controllers)
+    return SynergyStudy(movements, region, controllers, plain)
+
+
+def _jobs(
+    restarts: int, sizes: Sequence[int], plain: bool
+) -> Iterator[tuple[str, str, int, bool, int]]:
+    """Each controller's name, kind, size, whether it is plain, and its restarts."""
+    for kind in PAPER_KINDS:
+        for size in sizes:
+            yield kind, kind, size, plain, restarts
+        if not plain:
+            yield PLAIN[kind], kind, SHOWN_SIZE, True, restarts
+    yield "stable", "stable", SHOWN_SIZE, False, STABLE_RESTARTS

@@ -5,19 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
+from nengo.exceptions import ValidationError
 from nengo.utils.numpy import is_integer
 
 from nengo_cerebellum.mocap.movements import REACH_STEPS, MovementSet
 from nengo_cerebellum.synergies.controller import MAX_HIDDEN, Controller
 from nengo_cerebellum.synergies.marquardt import minimise
 from nengo_cerebellum.synergies.paper import Elman, FeedForward
-from nengo_cerebellum.synergies.protocol import trial_paths
+from nengo_cerebellum.synergies.practice import Lesson, practice
+from nengo_cerebellum.synergies.protocol import reach_trials
 from nengo_cerebellum.synergies.stable import Stable
 from nengo_cerebellum.synergies.working_range import WorkingRange, find_working_range
 from nengo_cerebellum.validation import (
     check_callable,
     check_choice,
     check_count,
+    check_flag,
     check_instance,
     check_seed,
 )
@@ -35,6 +38,7 @@ def train_controller(
     *,
     n_hidden: int = 5,
     restarts: int = 3,
+    plain: bool = False,
     seed: int = 0,
     working_range: WorkingRange | None = None,
     n_jobs: int = 1,
@@ -47,8 +51,11 @@ def train_controller(
     kind
         "stable", or the paper's "feedforward" or "elman".
     restarts
-        Fits from different random weights; the best on the training movements is
-        kept. The paper uses 100, and `Stable` needs few.
+        Fits from different random weights; the one that does best in training is
+        kept. The paper uses 100.
+    plain
+        Train the paper's networks as it does, on the recorded trials alone. By default
+        they also practise variations of these, and holding, without which they miss.
     working_range
         By default that of `find_working_range`.
     n_jobs
@@ -60,6 +67,13 @@ def train_controller(
     check_choice(kind, "kind", KINDS)
     check_count(n_hidden, "n_hidden", 1, MAX_HIDDEN)
     check_count(restarts, "restarts", 1, MAX_RESTARTS)
+    check_flag(plain, "plain")
+    if plain and kind == Stable.kind:
+        raise ValidationError(
+            'Is a training of the paper\'s networks. Choose kind="feedforward" or '
+            '"elman", or leave it out',
+            "plain",
+        )
     check_seed(seed)
     if working_range is not None:
         check_instance(working_range, WorkingRange, "working_range")
@@ -74,10 +88,15 @@ def train_controller(
         np.zeros(KINDS[kind].n_weights(n_hidden)),
         step_duration=round(_TICK * max(round(step / _TICK), 2), 3),
     )
-    recorded = trial_paths(movements.hand[training])
+    rng = np.random.default_rng(seed)
+    region, reaches = blank.working_range, movements.hand[training]
+    if plain or isinstance(blank, Stable):
+        decay = blank.decay if isinstance(blank, Stable) else 0.0
+        lessons = [Lesson([reach_trials(region, reaches)], ITERATIONS, decay)]
+    else:
+        lessons = practice(blank, reaches, rng)
     fits = Parallel(n_jobs, return_as="generator")(
-        delayed(_fit)(blank, recorded, rng)
-        for rng in np.random.default_rng(seed).spawn(restarts)
+        delayed(_fit)(blank, lessons, own) for own in rng.spawn(restarts)
     )
     best, least = blank.weights, np.inf
     for weights, cost in fits:
@@ -88,7 +107,9 @@ def train_controller(
 
 
 def _fit(
-    blank: Controller, recorded: np.ndarray, rng: np.random.Generator
+    blank: Controller, lessons: list[Lesson], rng: np.random.Generator
 ) -> tuple[np.ndarray, float]:
     weights = blank.random_weights(blank.n_hidden, rng)
-    return minimise(blank.objective(recorded), weights, ITERATIONS)
+    for groups, iterations, decay in lessons:
+        weights, cost = minimise(blank.objective(*groups), weights, iterations, decay)
+    return weights, cost

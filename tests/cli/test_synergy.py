@@ -39,9 +39,12 @@ def test_one_file_is_enough_and_its_name_stays_text(tmp_path):
     reach = synthetic_catches().postures[9]
     for file, postures in zip(files, (reach, reach[[0] * 25]), strict=True):
         np.savetxt(file, postures, delimiter=",", header=",".join(JOINTS), comments="")
-    result = synergy(*files, "--rate", 32, "--restarts", 1, "--out", tmp_path / "run")
+    result = synergy(
+        *files, "--rate", 32, "--restarts", 1, "--plain", "--out", tmp_path / "run"
+    )
     assert result.exit_code == 0, result.output
     page = (tmp_path / "run" / "report.html").read_text()
+    assert "trained on those reaches alone" in page
     assert "nothing tests generalisation" in page
     assert "No reach was found in still &amp; quiet.csv" in page
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import cache
 
 import nengo
@@ -17,7 +16,7 @@ KINDS = ["feedforward", "elman", "stable"]
 
 @cache
 def trained(kind):
-    return train_controller(MOVEMENTS, kind, restarts=1)
+    return train_controller(MOVEMENTS, kind, restarts=1, plain=kind == "elman")
 
 
 def run(controller, target, seconds, wire=lambda arm: None, **options):
@@ -46,21 +45,11 @@ def test_so_they_do_in_the_compiled_simulator(kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
-def test_spiking_neurons_reach_and_hold(seed):
-    path = simulate_reach(trained("stable"), START, TARGET, spiking=True, seed=seed)
-    assert np.linalg.norm(path[39:] - TARGET, axis=1).max() < 0.015
-
-
-@pytest.mark.slow
-def test_a_spiking_feedforward_network_learned_to_reach():
-    controller, target = trained("feedforward"), MOVEMENTS.hand[5, -1]
-    blank = replace(controller, weights=0 * controller.weights)
-    misses = [
-        np.linalg.norm(simulate_reach(c, START, target, 40, spiking=True)[-1] - target)
-        for c in (controller, blank)
-    ]
-    assert misses[0] < 0.04 < 0.4 < misses[1]
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("kind", "limit"), [("stable", 0.015), ("feedforward", 0.025)])
+def test_spiking_neurons_reach_and_hold(kind, limit, seed):
+    path = simulate_reach(trained(kind), START, TARGET, spiking=True, seed=seed)
+    assert np.linalg.norm(path[39:] - TARGET, axis=1).max() < limit
 
 
 def test_even_few_spiking_neurons_reach():

@@ -11,7 +11,7 @@ from nengo_cerebellum.synergies import (
     train_controller,
 )
 from nengo_cerebellum.synergies.paper import INPUT_SCALE
-from nengo_cerebellum.synergies.protocol import path_error, trial_paths
+from nengo_cerebellum.synergies.protocol import path_error, reach_trials, trial_paths
 from nengo_cerebellum.synergies.training import KINDS
 
 
@@ -49,14 +49,16 @@ def test_the_objective_is_the_closed_loop_error_with_its_exact_jacobian(
 ):
     # Large weights push the stable controller's plans against the range's edge.
     controller = untrained(kind, region, 2)
-    weights, recorded = scale * controller.weights, trial_paths(movements.hand[:2])
-    objective = controller.objective(recorded)
+    weights, reaches = scale * controller.weights, movements.hand[:2]
+    trials = reach_trials(region, reaches)
+    objective = controller.objective(trials, trials._replace(weight=0.5, stride=4))
     residuals, jacobian = objective(weights, True)
     paths = replace(controller, weights=weights).reach(
-        recorded[:, 0], recorded[:, -1], 40
+        reaches[:, 0], reaches[:, -1], 40
     )
+    misses = paths - trial_paths(reaches)
     np.testing.assert_allclose(
-        residuals[: paths.size], (paths - recorded).ravel(), atol=1e-6
+        residuals, np.append(misses, 0.5 * misses[:, 3::4]), atol=1e-6
     )
     slopes = [
         (objective(weights + nudge, False)[0] - objective(weights - nudge, False)[0])
@@ -74,11 +76,33 @@ def test_the_papers_networks_learn_their_training_paths(
 ):
     training = movements.hand[~movements.held_out]
     controller = train_controller(
-        movements, kind, n_hidden=n_hidden, restarts=10, working_range=region
+        movements,
+        kind,
+        n_hidden=n_hidden,
+        restarts=3,
+        plain=True,
+        working_range=region,
     )
     assert (
         error(controller, training) < limit < error(untrained(kind, region), training)
     )
+
+
+def test_practice_makes_the_feedforward_network_hold_new_targets(region, movements):
+    held_out = movements.hand[movements.held_out]
+    starts, targets = held_out[:, 0], held_out[:, -1]
+    practised, plain = (
+        train_controller(movements, "feedforward", plain=p, working_range=region)
+        for p in (False, True)
+    )
+
+    def miss(controller, starts):
+        ends = controller.reach(starts, targets, steps=500)[:, -1]
+        return np.linalg.norm(ends - targets, axis=1).mean()
+
+    assert error(practised, held_out) < min(0.045, error(plain, held_out))
+    assert miss(practised, starts) < 0.015 < miss(plain, starts) / 3
+    assert miss(practised, targets + 0.03) < 0.015
 
 
 def test_stable_learns_a_bend_that_holds_for_new_targets(region, movements):
@@ -96,7 +120,7 @@ def test_held_out_movements_play_no_part(movements):
         movements, hand=movements.hand + 0.1 * test, postures=movements.postures + test
     )
     first, second = (
-        train_controller(m, "elman", n_hidden=2, restarts=2) for m in (movements, other)
+        train_controller(m, "elman", n_hidden=2, restarts=1) for m in (movements, other)
     )
     np.testing.assert_array_equal(first.weights, second.weights)
 
@@ -118,6 +142,8 @@ def test_parallel_restarts_give_the_same_controller(movements, region):
         {"n_hidden": 10**6},
         {"restarts": -1},
         {"restarts": np.nan},
+        {"plain": True},
+        {"plain": "no", "kind": "elman"},
     ],
 )
 def test_bad_options(movements, options):
