@@ -79,7 +79,7 @@ def test_the_papers_networks_learn_their_training_paths(
         movements,
         kind,
         n_hidden=n_hidden,
-        restarts=3,
+        restarts=10,
         plain=True,
         working_range=region,
     )
