@@ -18,6 +18,7 @@ PEERS = {
     "nengo": "bench_nengo_pes.py",
 }
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ONE_THREAD.pop("VIRTUAL_ENV", None)  # or ANNarchy's CMake builds for our Python
 
 
 def commands(args):
@@ -72,7 +73,7 @@ def main():
             print(
                 f"  {last['peer']:15}{step:9.1f} µs a step {step / ours:7.1f} × ours "
                 f"{last['peak_mb']:5} MB {last['build_s']:6.1f} s to build  "
-                f"{last['rates_hz']}",
+                f"weights moved {last['mean_abs_dw']}  {last['rates_hz']}",
                 flush=True,
             )
 

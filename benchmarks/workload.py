@@ -2,6 +2,9 @@
 
 400 mossy fibres (10 Hz), N granule cells (4 Hz), 200 Purkinje (50 Hz), 200 olive
 (2 Hz) and 100 nuclear cells (36 Hz), with an alpha kernel that peaks at 100 ms.
+
+The peers' olive is Poisson. Ours fires evenly, so that the weights diffuse less.
+``--poisson`` teaches as they do, to show that the rule is the same.
 """
 
 import argparse
@@ -46,6 +49,17 @@ def network(n_granule):
     return model, cb
 
 
+def teach_at_random(cb, seconds):
+    """Put Poisson spikes in the place of the olive's."""
+    shape = round(seconds / 0.001), cb.purkinje.n_neurons
+    spikes = np.random.default_rng(1).random(shape) < 0.001 * PHYSIOLOGY["olive_rate"]
+    [teaching] = (c for c in cb.connections if c.pre is cb.olive)
+    cb.connections.remove(teaching)
+    with cb:
+        olive = nengo.Node(nengo.processes.PresentInput(spikes / 0.001, 0.001))
+        nengo.Connection(olive, teaching.post, synapse=None)
+
+
 def rates(sim, cb):
     """Counted over one more period, so that counting is not timed."""
     cells = {
@@ -71,10 +85,13 @@ def main():
     parser.add_argument(
         "--simulator", choices=["compiled", "nengo"], default="compiled"
     )
+    parser.add_argument("--poisson", action="store_true")
     args = parser.parse_args()
     simulator = nc.Simulator if args.simulator == "compiled" else nengo.Simulator
 
     model, cb = network(args.granule)
+    if args.poisson:
+        teach_at_random(cb, WARM_UP + args.seconds)
     with simulator(model, progress_bar=False) as sim:
         sim.step()
         ready = time.process_time()

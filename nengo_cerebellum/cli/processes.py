@@ -1,17 +1,29 @@
 """Sets up a command's process, and the workers that joblib starts for it."""
 
+import functools
+import importlib
 import os
 import signal
+import sys
 import threading
 
 import joblib
 import psutil
+
+from nengo_cerebellum.cli.common import collect_seldom
 
 
 def set_up_processes() -> joblib.parallel_config:
     """Within this block, workers end with this process, even if it is killed."""
     _skip_decoder_cache()
     return joblib.parallel_config("loky", initializer=_follow, initargs=(os.getpid(),))
+
+
+@functools.cache
+def import_meanwhile(module: str) -> None:
+    """Start to import ``module`` beside a compiled simulation, which frees Python."""
+    sys.setswitchinterval(2e-4)  # s that the simulation waits for Python between runs
+    threading.Thread(target=importlib.import_module, args=(module,)).start()
 
 
 def _skip_decoder_cache() -> None:
@@ -22,6 +34,7 @@ def _skip_decoder_cache() -> None:
 
 
 def _follow(pid: int) -> None:
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command stops them on Ctrl-C
     command = psutil.Process(pid)
 

@@ -73,8 +73,8 @@ def reach(
     with clean_errors():
         from nengo_cerebellum.cerebellum.saved_weights import saved_seed
         from nengo_cerebellum.cli.output import RunFolder
+        from nengo_cerebellum.cli.processes import import_meanwhile
         from nengo_cerebellum.experiments.reach_study import Study
-        from nengo_cerebellum.reports.reach.report import summarise, write_results
         from nengo_cerebellum.simulator.progress import compile_notice
 
         folder = RunFolder("reach", out, overwrite, [load_weights])
@@ -104,15 +104,20 @@ def reach(
         with tempfile.TemporaryDirectory() as scratch:
             weights = Path(scratch, "weights.npz")
             with compile_notice(), progress_bar("Reaching", trials + 8) as advance:
-                outcome = study.run(
-                    lambda: advance(1), load_weights, save_weights and weights
-                )
+
+                def on_reach() -> None:
+                    advance(1)
+                    import_meanwhile("nengo_cerebellum.reports.reach.report")
+
+                outcome = study.run(on_reach, load_weights, save_weights and weights)
             learned = weights.read_bytes() if save_weights else b""
         obstacle = save_weights and _deliver(learned, save_weights, overwrite)
         compared = {}
         if compare:
             with progress_bar("Comparing", len(Models) * compare) as advance:
                 compared = study.compare(compare, lambda: advance(1))
+        from nengo_cerebellum.reports.reach.report import summarise, write_results
+
         with folder.draft() as draft:
             if obstacle:
                 (draft / weights.name).write_bytes(learned)

@@ -1,20 +1,16 @@
 """The self-contained HTML report, for wide and narrow screens."""
 
 import base64
-import io
 import mimetypes
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from nengo_cerebellum.reports.stacking import stack
-
-DPI = 110
+from nengo_cerebellum.reports.drawing import draw
 
 
 class Section(NamedTuple):
@@ -50,6 +46,10 @@ def write_report(
     The page opens with the paragraphs of ``lead``, which say what was done and what
     came out. It ends with ``terms`` and what they mean.
     """
+    figures = {s.name: s.figure for s in sections if isinstance(s.figure, Figure)}
+    drawn = dict(zip(figures, draw(list(figures.values())), strict=True))
+    for name, images in drawn.items():
+        (folder / f"{name}.png").write_bytes(images["wide"])
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("nengo_cerebellum.reports", "."), autoescape=True
     )
@@ -58,35 +58,22 @@ def write_report(
         lead=lead,
         summary=summary,
         tables=tables,
-        sections=[(section, _images(folder, section)) for section in sections],
+        sections=[(section, _images(section, drawn)) for section in sections],
         terms=terms,
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _images(folder: Path, section: Section) -> dict[str, object]:
+def _images(
+    section: Section, drawn: Mapping[str, Mapping[str, bytes]]
+) -> dict[str, object]:
     """What the page needs to show a section on either screen."""
     if isinstance(figure := section.figure, Path):
         with Image.open(figure) as image:
             shape = image.width / section.columns / image.height
         kind = mimetypes.guess_type(figure)[0]
         return {"wide": _data_uri(figure.read_bytes(), kind), "shape": shape}
-    wide = _png(figure)
-    (folder / f"{section.name}.png").write_bytes(wide)
-    stack(figure)
-    return {"wide": _data_uri(wide), "narrow": _data_uri(_png(figure))}
-
-
-def _png(figure: Figure) -> bytes:
-    """Drawn once, where ``savefig`` draws a figure with a layout engine twice."""
-    figure.set_dpi(DPI)
-    for ax in figure.axes:  # a title's height, if given, saves measuring all ticks
-        ax.set_title(ax.get_title("right"), loc="right", y=1)
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    file = io.BytesIO()
-    image = Image.frombytes("RGBA", size, pixels).convert("RGB")
-    image.save(file, "png", compress_level=2)
-    return file.getvalue()
+    return {screen: _data_uri(png) for screen, png in drawn[section.name].items()}
 
 
 def _data_uri(content: bytes, kind: str | None = "image/png") -> str:
