@@ -11,7 +11,7 @@ from nengo.exceptions import ValidationError
 from numpy.typing import ArrayLike
 
 from nengo_cerebellum.cerebellum.saved_weights import learned_state, restore_state
-from nengo_cerebellum.compiled.kernels import Array, kernel
+from nengo_cerebellum.compiled.kernels import Array, lean_kernel
 from nengo_cerebellum.compiled.process import passing_state, process_state
 from nengo_cerebellum.compiled.warning import prepare_warnings
 from nengo_cerebellum.control import rehearsal
@@ -70,6 +70,8 @@ class AdaptiveController:
         ``n_granule``, ``n_purkinje`` or ``learning_speed``, as for `Microcomplex`.
     """
 
+    _loading = False  # `load` starts the simulator once the loop has its weights
+
     def __init__(
         self,
         kp: ArrayLike,
@@ -107,7 +109,8 @@ class AdaptiveController:
             else InverseKinematics(kinematics, position_range)
         )
         self._connect()
-        self._start()
+        if not self._loading:
+            self._start()
 
     dt = property(lambda self: self._dt)
     delay = property(lambda self: self._delay)
@@ -286,7 +289,9 @@ class AdaptiveController:
                 f"Must be given again, since {path} holds no code", "kinematics"
             )
         try:
-            control = cls(**header["arguments"])
+            control = cls.__new__(cls)
+            control._loading = True
+            cls.__init__(control, **header["arguments"])
             restore_state(control.loop, header["learned"], arrays, source=path)
             control._started, control._frozen = header["started"], header["frozen"]
             control._start()
@@ -303,14 +308,20 @@ class AdaptiveController:
         return control
 
 
-@kernel
+@lean_kernel
 def _within(values: Array, largest: float) -> bool:
-    return bool((np.abs(values) < largest).all())
+    within = True
+    for value in values:
+        within &= abs(value) < largest
+    return within
 
 
-@kernel
+@lean_kernel
 def _leaps(position: Array, before: Array, leap: Array) -> bool:
-    return bool((np.abs(position - before[: leap.size]) > leap).any())
+    leaps = False
+    for i in range(leap.size):
+        leaps |= abs(position[i] - before[i]) > leap[i]
+    return leaps
 
 
 def _misfit(name: str, size: int, value: Any) -> str:

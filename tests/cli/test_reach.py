@@ -44,6 +44,7 @@ def test_the_files_tell_one_story():
     )
     assert (
         (folder / "report.html").read_text().count("data:image/png")
+        / 2  # for two screens
         == len(list(folder.glob("*.png")))
         == 10
     )
