@@ -11,20 +11,16 @@ import numpy as np
 
 import nengo_cerebellum as nc
 from nengo_cerebellum.experiments.measures import take_all
-from nengo_cerebellum.reports.experiment.comparison import curves
 
 EXPERIMENTS = "two-rate", "clamp", "generalisation", "savings", "lesion", "force-field"
 RECORDED = {"two-rate": "tworate/tworatedata.csv", "clamp": "clamp/kim2019_exp1.csv.gz"}
 
 
 def against_people(trials, people, last):
-    for curve in curves(trials, people):
-        spread = curve.hands[last].mean(axis=1).std()
-        fit = np.round(curve.fit[:5], 3).tolist()
-        print(
-            f"  {curve.label}: {curve.rms_from_model:.2f}° RMS from the model, "
-            f"asymptotes' SD {spread:.2f}°, two-state fit and misfit {fit}"
-        )
+    print(nc.score(trials, people).round(2).to_string())
+    for name, rows in ("model", trials), ("people", people):
+        ends = rows[rows.trial.isin(last)].groupby(["group", "subject"]).hand_deg.mean()
+        print(f"  {name}: asymptotes' SD {ends.std():.2f}°")
 
 
 def mirroring(trials):

@@ -21,7 +21,7 @@ SECTIONS = {
     "Reaching": "ReachingTask Movements centre_out Reach Jump Push Rest Lesion "
     "ReachingLoop Pacer Planner PlanarArm Arm Body Link curl_field",
     "Experiments": "read_protocol Protocol Phase Catch Damage Measure Subject "
-    "ProtocolError run_experiment read_human Sweep",
+    "ProtocolError run_experiment read_human run_table score Fit Sweep",
     "Synergies": "SynergyArm train_controller save_controller load_controller "
     "synthetic_catches read_recordings cut_movements",
     "Prisms and tools": "PointingTask Point Endpoints target_at PointingLoop",

@@ -13,11 +13,12 @@ from .control.planner import Planner as Planner
 from .control.pointing import PointingLoop as PointingLoop
 from .control.reaching import ReachingLoop as ReachingLoop
 from .control.tracking import TrackingLoop as TrackingLoop
-from .experiments.human import read_human as read_human
+from .experiments.fit import Fit as Fit
 from .experiments.measures import Measure as Measure
 from .experiments.movements import Movements as Movements
 from .experiments.pacer import Pacer as Pacer
 from .experiments.participants import run_experiment as run_experiment
+from .experiments.people.reading import read_human as read_human
 from .experiments.phases import Catch as Catch
 from .experiments.phases import Damage as Damage
 from .experiments.phases import Phase as Phase
@@ -31,9 +32,11 @@ from .experiments.reaches import Push as Push
 from .experiments.reaches import Reach as Reach
 from .experiments.reaches import centre_out as centre_out
 from .experiments.reaching import ReachingTask as ReachingTask
+from .experiments.replay import run_table as run_table
 from .experiments.run import Run as Run
 from .experiments.run import Watch as Watch
 from .experiments.schema import ProtocolError as ProtocolError
+from .experiments.score import score as score
 from .experiments.subject import Subject as Subject
 from .experiments.sweep import Sweep as Sweep
 from .experiments.task import Task as Task

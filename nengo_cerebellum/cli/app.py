@@ -3,6 +3,7 @@
 import typer
 
 from nengo_cerebellum.cli.experiment import experiment
+from nengo_cerebellum.cli.fit import fit
 from nengo_cerebellum.cli.gui import gui
 from nengo_cerebellum.cli.reach import reach
 from nengo_cerebellum.cli.sweep import sweep
@@ -15,6 +16,7 @@ app.command()(reach)
 app.command()(synergy)
 app.command()(experiment)
 app.command()(sweep)
+app.command()(fit)
 app.command()(gui)
 
 

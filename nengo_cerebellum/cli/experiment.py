@@ -1,10 +1,11 @@
 """``nengo-cerebellum experiment``."""
 
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from nengo_cerebellum.cli import inputs
 from nengo_cerebellum.cli.common import (
     Engine,
     Out,
@@ -14,59 +15,57 @@ from nengo_cerebellum.cli.common import (
     print_summary,
     progress_bar,
 )
-from nengo_cerebellum.experiments.shipped import SHIPPED
-
-Source = Annotated[
-    str,
-    Argument(metavar="NAME|FILE.toml", help=f"{', '.join(SHIPPED)}; or your own file."),
-]
-Cores = Annotated[int | None, Option(min=1, help="Cores to use; by default all.")]
+from nengo_cerebellum.cli.many_runs import Cores, Scheduler, check_workers
 
 
 def experiment(
-    source: Source,
+    sources: inputs.Sources,
     out: Out = None,
     seed: Seed = 0,
-    subjects: Annotated[int, Option(min=1, help="Model subjects in each group.")] = 20,
-    human: Annotated[
-        Path | None, Option(metavar="FILE.csv", help="People's trials, to overlay.")
+    subjects: Annotated[
+        int | None, Option(min=1, help="Model subjects in each group; by default 20.")
     ] = None,
+    values: inputs.Values = None,
+    human: inputs.Human = None,
+    columns: inputs.Columns = None,
+    where: inputs.Where = None,
+    ignore: inputs.Ignore = None,
+    signed: inputs.Signed = False,
     simulator: Annotated[
         Engine, Option(help="Ours, or Nengo's own.")
     ] = Engine.compiled,
     cores: Cores = None,
+    scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Run an adaptation experiment on model subjects, beside human data."""
+    check_workers(cores, scheduler)
     with clean_errors():
         from nengo_cerebellum.cli.output import RunFolder
-        from nengo_cerebellum.experiments.human import read_human
         from nengo_cerebellum.experiments.participants import run_experiment
-        from nengo_cerebellum.experiments.protocol import read_protocol
+        from nengo_cerebellum.experiments.replay import SUBJECTS, deal, run_table
         from nengo_cerebellum.reports.experiment.report import write_experiment
 
-        protocol = read_protocol(source)
-        people = read_human(human, protocol) if human else None
-        file = Path(source)
-        folder = RunFolder("experiment", out, overwrite, [file, human], name=file.stem)
-        with progress_bar("Subjects", subjects * len(protocol.groups)) as advance:
-            trials = run_experiment(
-                protocol,
-                subjects,
+        name, protocol, people, changes, files, record = inputs.read_inputs(
+            sources, human, columns, values, where, ignore, signed
+        )
+        folder = RunFolder("experiment", out, overwrite, files, name=name)
+        if protocol:
+            subjects = subjects or SUBJECTS
+            total = subjects * len(protocol.groups)
+            run = partial(run_experiment, protocol, subjects)
+        else:
+            total = len(deal(people, subjects))
+            run = partial(run_table, people, subjects, changes=changes)
+        with progress_bar("Subjects", total) as advance:
+            trials = run(
                 seed,
                 simulator=simulator.value,
                 cores=cores,
+                scheduler=scheduler,
                 on_subject=lambda: advance(1),
             )
+        record |= {"seed": seed, "subjects": subjects, "simulator": simulator.value}
         with folder.draft() as draft:
-            summary = write_experiment(
-                draft,
-                protocol,
-                trials,
-                people,
-                seed=seed,
-                subjects=subjects,
-                simulator=simulator.value,
-                human=human,
-            )
+            summary = write_experiment(draft, name, protocol, trials, people, record)
         print_summary(summary, folder.path)

@@ -23,7 +23,8 @@ _DATA = {
     "reach": "trials.csv movements.npz after_effects.npz",
     "synergy": "errors.csv trajectories.npz feedforward.npz elman.npz stable.npz "
     "arm.gif",
-    "experiment": "trials.csv",
+    "experiment": "trials.csv scores.csv people_as_read.csv",
+    "fit": "fit.csv curves.csv",
     "sweep": "sweep.csv",
 }
 _FIGURES = {
@@ -31,6 +32,7 @@ _FIGURES = {
     "eligibility_kernel voltage_against_rate voltage_traces tuning_curves",
     "synergy": "loadings mapping hidden_units paths hold",
     "experiment": "learning_curve by_target hand_paths other_measures",
+    "fit": "fitted_curves parameters",
     "sweep": "sweep",
 }
 OUTPUTS = {

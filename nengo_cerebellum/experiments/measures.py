@@ -9,6 +9,7 @@ from pydantic import Field
 from scipy.optimize import minimize_scalar
 
 from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.experiments.angles import mean_and_error, mean_by
 from nengo_cerebellum.experiments.phases import Angles
 from nengo_cerebellum.experiments.schema import (
     Name,
@@ -17,7 +18,14 @@ from nengo_cerebellum.experiments.schema import (
 )
 
 COLUMNS = {
-    "planar": ("hand_deg", "error_mm", "velocity_correlation", "adaptation_index"),
+    "planar": (
+        "hand_deg",
+        "aim_deg",
+        "implicit_deg",
+        "error_mm",
+        "velocity_correlation",
+        "adaptation_index",
+    ),
     "synergy": ("hand_deg", "error_mm"),
 }
 
@@ -57,8 +65,8 @@ class Measure(Schema):
         """This figure, over all subjects in ``trials``, before ``share_of``."""
         rows = self.select(trials)
         if self.statistic == "mean":
-            return float(rows[self.column].mean())
-        curve = rows.groupby("trial")[self.column].mean().dropna()
+            return float(mean_and_error(rows[self.column], self.column)[0])
+        curve = mean_by(rows[self.column], rows.trial, self.column).dropna()
         return time_constant(curve.index.to_numpy(), curve.to_numpy())
 
 

@@ -84,7 +84,7 @@ def _on_cluster(calls: list[Any], scheduler: str) -> Iterator[Any]:
             except (CancelledError, OSError) as error:
                 raise ConnectionError(
                     f"The scheduler at {scheduler} was lost, or cancelled the runs. "
-                    "Once it is back, run this again: finished runs are kept."
+                    "Once it is back, run this again. A sweep or a fit resumes."
                 ) from error
             except (AttributeError, ImportError, RuntimeError) as error:
                 raise ValueError(

@@ -1,7 +1,8 @@
 """Runs model subjects through a protocol."""
 
 import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from nengo_cerebellum.experiments.parallel import completed
 from nengo_cerebellum.experiments.plan import Planned, opposing, schedule_table, unroll
 from nengo_cerebellum.experiments.protocol import Protocol
 from nengo_cerebellum.experiments.run import Run, Watch
+from nengo_cerebellum.experiments.store import CODE, with_code
 from nengo_cerebellum.experiments.task import Task, Tick
 from nengo_cerebellum.files import PathLike
 from nengo_cerebellum.plants.planar_arm import PlanarArm
@@ -95,6 +97,7 @@ def run_experiment(
     *,
     simulator: str = "compiled",
     cores: int | None = None,
+    scheduler: str | None = None,
     on_subject: Callable[[], Any] = lambda: None,
     plant: PlanarArm | None = None,
 ) -> pd.DataFrame:
@@ -102,20 +105,32 @@ def run_experiment(
 
     A group's subjects have the seeds from ``seed`` on. The columns are those of
     ``trials.csv`` and, for the planar arm, ``path``: the hand's way from the start.
-    A ``plant`` takes the place of the usual planar arm.
+    A ``plant`` takes the place of the usual planar arm. With the address of a Dask
+    ``scheduler``, the subjects run on its cluster.
     """
     check_count(subjects, "subjects", 1, MAX_SUBJECTS)
     check_count(seed, "seed", 0, MAX_SEED)
     check_runnable(protocol, plant)
-    check_choice(simulator, "simulator", SIMULATORS)
-    check_callable(on_subject, "on_subject")
     participants = [
         Participant(protocol, group, seed + i, g * subjects + i + 1, simulator, plant)
         for g, group in enumerate(protocol.groups)
         for i in range(subjects)
     ]
+    return run_participants(participants, cores, scheduler, on_subject)
+
+
+def run_participants(
+    participants: Sequence[Participant],
+    cores: int | None,
+    scheduler: str | None,
+    on_subject: Callable[[], Any],
+) -> pd.DataFrame:
+    """All of their trials, in their order."""
+    check_choice(participants[0].simulator, "simulator", SIMULATORS)
+    check_callable(on_subject, "on_subject")
+    run = partial(with_code, CODE, Participant.run) if scheduler else Participant.run
     tables = {}
-    for index, table in completed(Participant.run, participants, cores):
+    for index, table in completed(run, participants, cores, scheduler):
         tables[index] = table
         on_subject()
     return pd.concat([tables[index] for index in sorted(tables)], ignore_index=True)

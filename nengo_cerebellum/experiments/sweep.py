@@ -1,21 +1,14 @@
 """A grid of parameters and seeds, whose finished runs are kept as they come."""
 
-import hashlib
 import itertools
 import json
 import math
-import sys
-import warnings
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-import nengo_cerebellum
 from nengo_cerebellum.experiments.measures import check_measures, take_all
-from nengo_cerebellum.experiments.parallel import completed
 from nengo_cerebellum.experiments.participants import (
     MAX_SEED,
     MAX_SUBJECTS,
@@ -24,34 +17,12 @@ from nengo_cerebellum.experiments.participants import (
 )
 from nengo_cerebellum.experiments.protocol import Protocol
 from nengo_cerebellum.experiments.schema import ProtocolError
-from nengo_cerebellum.files import PathLike, atomic_write
+from nengo_cerebellum.experiments.store import Store, digest, run_key
+from nengo_cerebellum.files import PathLike
 from nengo_cerebellum.validation import check_count, check_instance
 
 MAX_RUNS = 100_000
 DIGITS = 6
-LIBRARIES = "llvmlite", "nengo", "numba", "numpy", "pandas", "scipy"
-
-Result = dict[str, float] | str  # the measures, or what went wrong
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _installed_code() -> str:
-    """A name for this package's source, Python, and the numerical libraries."""
-    root = Path(nengo_cerebellum.__file__).parent
-    source = {
-        file.relative_to(root).as_posix(): file.read_text(encoding="utf-8")
-        for file in root.rglob("[!.]*.py")
-    }
-    versions = [import_module(library).__version__ for library in LIBRARIES]
-    return _digest(
-        json.dumps([source, sys.version_info[:2], versions], sort_keys=True)
-    )[:12]
-
-
-CODE = _installed_code()  # as this process found it
 
 
 class Sweep:
@@ -87,8 +58,8 @@ class Sweep:
         protocols = protocol.variants(self.points)
         self._runs = list(itertools.product(protocols, self.seeds))
         self._keys = [
-            f"{CODE}-{key[:24]}-{seed}"
-            for key in (_digest(each.model_dump_json()) for each in protocols)
+            run_key(description, seed)
+            for description in (each.model_dump_json() for each in protocols)
             for seed in self.seeds
         ]
 
@@ -98,7 +69,7 @@ class Sweep:
     @property
     def key(self) -> str:
         """A name that only the same sweep has."""
-        return _digest(json.dumps([self.grid, self._keys], default=str))[:8]
+        return digest(json.dumps([self.grid, self._keys], default=str))[:8]
 
     def run(
         self,
@@ -112,28 +83,8 @@ class Sweep:
         They go to ``cores`` cores, by default all, or to the Dask ``scheduler`` at this
         address. A run that fails has one row, with its ``failure``, and is not stored.
         """
-        Path(store).mkdir(parents=True, exist_ok=True)
-        files = [Path(store, f"{key}.json") for key in self._keys]
-        if foreign := sum(
-            not file.name.startswith(CODE)
-            for file in Path(store).glob(f"*{'[0-9a-f]' * 24}-*.json")
-        ):
-            warnings.warn(
-                f"Other code made {foreign} of the runs in {store}. They stay there, "
-                "and are not used.",
-                stacklevel=2,
-            )
-        results = [_stored(file) for file in files]
-        todo = [i for i, result in enumerate(results) if not result]
-        on_runs(len(self) - len(todo))
-        jobs = [(*self._runs[i], CODE) for i in todo]
-        for job, result in completed(_measure, jobs, cores, scheduler):
-            results[todo[job]] = result
-            if isinstance(result, dict):
-                with atomic_write(files[todo[job]]) as file:
-                    file.write(json.dumps(result).encode())
-            on_runs(1)
-
+        folder = Store(store, cores, scheduler, on_runs)
+        results = folder.results(_measure, self._runs, self._keys)
         rows = []
         cells = itertools.product(self.points, self.seeds)
         for (point, seed), result in zip(cells, results, strict=True):
@@ -150,26 +101,11 @@ class Sweep:
         return pd.DataFrame(rows)
 
 
-def _measure(job: tuple[Protocol, int, str]) -> Result:
-    protocol, seed, code = job
-    if not code == CODE == _installed_code():
-        raise ValueError(
-            "A worker has other code than this sweep began with. Give all the same "
-            f"nengo_cerebellum, Python, {', '.join(LIBRARIES)}, and start them again."
-        )
-    try:
-        trials = pd.concat(
-            Participant(protocol, group, seed, number).run()
-            for number, group in enumerate(protocol.groups)
-        )
-        check_measures(protocol.measures, trials)
-        return take_all(protocol.figures, trials).round(DIGITS).to_dict()
-    except Exception as error:  # whatever it is, the other runs go on
-        return f"{type(error).__name__}: {error}"
-
-
-def _stored(file: Path) -> Result:
-    try:
-        return json.loads(file.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return ""
+def _measure(job: tuple[Protocol, int]) -> dict[str, float]:
+    protocol, seed = job
+    trials = pd.concat(
+        Participant(protocol, group, seed, number).run()
+        for number, group in enumerate(protocol.groups)
+    )
+    check_measures(protocol.measures, trials)
+    return take_all(protocol.figures, trials).round(DIGITS).to_dict()

@@ -60,7 +60,7 @@ def test_an_experiment_and_its_own_trials_as_people():
     page = Path("runs/short-2/report.html").read_text()
     assert [tag for tag in ("<script>", "<b>", "<i>") if tag in page] == []
     assert "&lt;i&gt;us" in page
-    assert page.count("data:image/png") == 4
+    assert page.count("<picture>") == 4
     assert {p.name for p in Path("runs/short-2").iterdir()} == OUTPUTS["experiment"]
 
     again = "--human", "runs/short-1/trials.csv", "--out", "runs/short-1", "--overwrite"

@@ -18,7 +18,7 @@ PROTOCOL = nc.Protocol(
 LONG = "subject,trial,hand_deg\nA,1,-0.5\nA,2,1.25\nA,3,\nB,1,2.5\nB,2,3\nB,3,9\n"
 WIDE = "block,trial,schedule,A,B\n1,1,0,-0.5,2.5\n2,1,-30,1.25,3\n2,2,-30,,9\n"
 RAW = (
-    "subject,trial,rotation,hand angle\nA,1,0,0.5\nA,2,30,-1.25\nA,3,30,NA\n"
+    "subject,trial,Rotation (deg),hand deg\nA,1,0,0.5\nA,2,30,-1.25\nA,3,30,NA\n"
     "B,1,0,2.5\nB,2,-30,3\nB,3,-30,9\n"
 )
 HANDS = [[-0.5, 1.25, np.nan], [2.5, 3, 9]]
@@ -76,7 +76,7 @@ def test_each_group_lines_up_with_its_own_phases(tmp_path):
         nc.Phase(name="test", trials=1),
     ]
     (path := tmp_path / "people.csv").write_text(
-        "group,block,trial,rotation,hand_deg\ncontrol,1,1,0,1\ncontrol,1,2,0,2\n"
+        "group,block,trial,schedule,hand_deg\ncontrol,1,1,0,1\ncontrol,1,2,0,2\n"
         "control,2,1,0,3\nTurned,1,1,30,-4\nTurned,2,1,0,-5\n"
     )
     protocol = nc.Protocol(groups=["control", "turned"], phases=phases)
@@ -107,16 +107,19 @@ def test_any_values_come_back(tmp_path, values, marks, first_trial):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "headed `trial`"),
-        (LONG.replace("hand_deg", "angle"), "Head that one `hand_deg`"),
+        ("", "no table of trials"),
+        (LONG.replace("hand_deg", "angle"), "--column hand_deg=HEADING"),
         (LONG.replace("1.25", "1,25"), "line 3 has 4 values under 3"),
         (LONG.replace("1.25", "left"), "line 3 has 'left'"),
         (LONG.replace("1.25", "1250"), "line 3 has over 360"),
         (LONG.replace("A,2", "A,1"), "line 3 repeats"),
         (LONG.replace("A,2", "A,"), "line 3 needs a whole number"),
         (LONG.replace("B,3", "B,4"), "goes to trial 4, and the protocol records 3"),
-        (RAW.replace("-1.25", "1.25"), "remove the column of rotations"),
-        ("subject,trial,hand_deg\n", "no reach direction"),
+        (RAW.replace("30", "45"), "are not the protocol's"),
+        ("trial,reach_angle,RT\n1,20,0.3\n", "not clear which"),
+        ("trial,Winkel,Dauer\n1,20,300\n", "not clear which"),
+        ("trial,p1,p2,StDev\n1,19,21,14\n", "not clear which"),
+        ("subject,trial,hand_deg\n", "no table of trials"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_the_cause(tmp_path, text, message):

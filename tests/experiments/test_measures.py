@@ -13,7 +13,7 @@ from nengo_cerebellum.reports.confidence import mean_and_margin
 @pytest.fixture
 def schedule():
     table = schedule_table(unroll(nc.read_protocol("two-rate"), "all", 0)[80:])
-    return table.assign(subject=1, trial=range(1, 165))
+    return table.assign(group="all", subject=1, trial=range(1, 165))
 
 
 @given(st.floats(1, 100), st.floats(-30, 30), st.floats(1, 30))
@@ -23,20 +23,24 @@ def test_a_time_constant_is_recovered(tau, end, size):
     assert time_constant(trial, curve) == pytest.approx(tau, rel=0.01)
 
 
-def test_two_states_are_recovered(schedule):
-    retention, rate, state, hands = (
-        np.array([0.59, 0.992]),
-        np.array([0.21, 0.02]),
-        0,
-        [],
-    )
+def test_two_states_and_their_saturation_are_recovered(schedule):
+    retention, rate, state, hands = np.array([0.59, 0.992]), [0.21, 0.02], 0, []
     for rotation, phase in zip(schedule.rotation_deg, schedule.phase, strict=True):
         hands.append(np.sum(state))
-        state = retention * state + rate * (phase != "clamp") * (-rotation - hands[-1])
-    curve = schedule.assign(hand_deg=hands).set_index("trial").hand_deg
-    fit = fit_two_state(schedule, curve)
-    assert fit[:5] == pytest.approx((0.59, 0.21, 0.992, 0.02, 0), abs=1e-3)
-    assert fit_two_state(schedule[:32], curve) is None
+        error = (phase != "clamp") * 20 * np.tanh((-rotation - hands[-1]) / 20)
+        state = retention * state + np.multiply(rate, error)
+    trials = schedule.assign(hand_deg=hands)
+    assert fit_two_state(trials)[:5] == pytest.approx(
+        (0.59, 0.21, 0.992, 0.02, 20), rel=1e-3
+    )
+    assert fit_two_state(trials[:32]) is None
+
+
+def test_means_of_angles_are_circular(schedule):
+    trials = schedule.assign(hand_deg=np.resize([179, -177], len(schedule)))
+    assert nc.Measure(name="a", phase="clamp").take(trials) == pytest.approx(-179)
+    mean, margin = mean_and_margin([179, -177], "hand_deg")
+    assert (mean, margin) == pytest.approx((-179, 2 * 12.706), rel=1e-3)
 
 
 def test_measures_take_their_trials(schedule):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import nengo_cerebellum as nc
-from nengo_cerebellum.experiments import sweep as sweeps
+from nengo_cerebellum.experiments import store as stores
 
 SHORT = nc.Protocol(
     subject=nc.Subject(granule=300), phases=[nc.Phase(name="a", trials=4, curl=13)]
@@ -45,14 +45,14 @@ def test_runs_of_other_code_are_kept_but_never_used(tmp_path, monkeypatch, other
         unused = shutil.ignore_patterns("__pycache__")
         copy = shutil.copytree(nc.__path__[0], tmp_path / "copy", ignore=unused)
         monkeypatch.setattr(nc, "__file__", str(copy / "__init__.py"))
-        assert sweeps._installed_code() == sweeps.CODE
+        assert stores._installed_code() == stores.CODE
         (copy / "files.py").write_text("changed = True")
     else:
         monkeypatch.setattr("scipy.__version__", "0")
     with pytest.raises(ValueError, match="A worker has other code"):
         began.run(tmp_path / "midway", cores=1)
 
-    monkeypatch.setattr(sweeps, "CODE", sweeps._installed_code())  # as on a new start
+    monkeypatch.setattr(stores, "CODE", stores._installed_code())  # as on a new start
     with pytest.warns(UserWarning, match="Other code made 1 of the runs"):
         table = nc.Sweep(SHORT, grid, seeds=1).run(store, cores=1)
     assert table.measure.to_list() == [measure.name for measure in SHORT.figures]

@@ -1,1 +1,1 @@
-"""The reports of experiments and of sweeps."""
+"""The reports of experiments, sweeps and fits."""

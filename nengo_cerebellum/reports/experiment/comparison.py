@@ -1,61 +1,107 @@
-"""Each group's mean curve, its two-state fit, and how far people lie from the model."""
-
-from typing import NamedTuple
+"""The model against people: in sentences, in a few lines, and in tables."""
 
 import numpy as np
 import pandas as pd
 
-from nengo_cerebellum.experiments.human import counterpart
-from nengo_cerebellum.experiments.two_state import TwoState, fit_two_state
+from nengo_cerebellum.experiments.score import WHOLE
+from nengo_cerebellum.experiments.two_state import TwoState
+from nengo_cerebellum.reports.experiment.words import LABELS, amount, counted
+from nengo_cerebellum.reports.page import Table
+
+DISTANCES = ["rms", "two_state", "no_learning", "ceiling"]
 
 
-class Curve(NamedTuple):
-    """The reach directions of a group of model subjects or of people."""
-
-    label: str
-    human: bool
-    hands: pd.DataFrame  # subjects × trials
-    schedule: pd.DataFrame  # one model subject's trials
-    fit: TwoState | None
-    rms_from_model: float = np.nan
-    explained: float = np.nan  # share of the variance of the people's mean curve
-
-
-def curves(trials: pd.DataFrame, people: pd.DataFrame | None) -> list[Curve]:
-    """The model's groups, then the people's, each set against its `counterpart`."""
-    groups = {str(name): rows for name, rows in trials.groupby("group", sort=False)}
-    found = []
-    for name, rows in groups.items():
-        hands, label = by_trial(rows), "model" + f", {name}" * (len(groups) > 1)
-        fit = fit_two_state(rows, hands.mean())
-        found.append(Curve(label, False, hands, first_subject(rows), fit))
-    if people is None:
-        return found
-
-    for name, rows in people.groupby("group", sort=False):
-        model = groups[counterpart(str(name), list(groups))]
-        hands = by_trial(rows)
-        miss = (by_trial(model).mean() - hands.mean()).dropna()
-        square, variance = np.square(miss).mean(), hands.mean()[miss.index].var(ddof=0)
-        found.append(
-            Curve(
-                "people" + f", {name}" * (people.group.nunique() > 1),
-                True,
-                hands,
-                first_subject(model),
-                fit_two_state(model, hands.mean()),
-                np.sqrt(square),
-                1 - square / variance if variance else np.nan,
-            )
+def verdict(scores: pd.DataFrame) -> str:
+    """How near the model is in the main response, and where it misses most."""
+    column = scores.column.iloc[0]
+    if "adaptation_index" in set(scores.column):
+        column = "adaptation_index"
+    own = scores[scores.column == column]
+    pooled = np.sqrt(own[own.phase == WHOLE][DISTANCES].pow(2).mean())
+    rms, two_state, flat, ceiling = (amount(x, column) for x in pooled)
+    text = (
+        f"In {_response(column)}, the model's mean curve lies {rms} RMS from people's."
+    )
+    if pooled.ceiling >= 0:
+        text += f" A perfect model would lie about {ceiling} away: the noise ceiling."
+    if pooled.two_state >= 0:
+        text += f" A two-state model, fitted to these people, lies {two_state} away."
+    text += f" A subject that learned nothing would lie {flat} away."
+    parts = own[own.phase != WHOLE].assign(miss=lambda x: (x.model - x.people).abs())
+    if parts.margin.isna().all():
+        return text
+    outside = parts[parts.miss > parts.margin]
+    if outside.empty:
+        return (
+            f"{text} In each phase the model's mean is within people's 95 % interval."
         )
-    return found
+    worst = outside.loc[outside.miss.idxmax()]
+    whose = f" of the group “{worst.group}”" * (own.group.nunique() > 1)
+    return (
+        f"{text} The model's mean is outside people's 95 % interval in {len(outside)} "
+        f"of {counted(len(parts), 'phase')}. It misses most in “{worst.phase}”{whose}: "
+        f"{amount(worst.model, column)} against {amount(worst.people, column)}."
+    )
 
 
-def first_subject(trials: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the subject that ``trials`` begins with."""
-    return trials[trials.subject == trials.subject.iloc[0]]
+def score_lines(scores: pd.DataFrame) -> dict[str, str]:
+    """For each group and response, the score beside its yardsticks."""
+    lines = {}
+    for (group, column), own in scores.groupby(["group", "column"], sort=False):
+        whole, name = own.iloc[0], ["Model against people"]
+        name += [group] * (scores.group.nunique() > 1)
+        name += [_response(column)] * (scores.column.nunique() > 1)
+        unit = "°" * column.endswith("_deg")
+        others = {
+            "two-state fit": whole.two_state,
+            "no learning": whole.no_learning,
+            "noise ceiling": whole.ceiling,
+        }
+        beside = ", ".join(f"{n} {x:.2f}{unit}" for n, x in others.items() if x >= 0)
+        missed = own.phase[
+            (own.phase != WHOLE) & ((own.model - own.people).abs() > own.margin)
+        ]
+        people = counted(whole.n, "person", "people")
+        lines[", ".join(name)] = (
+            f"{whole.rms:.2f}{unit} RMS ({beside}; {people})"
+            + f". Outside their interval in: {'; '.join(missed[:8])}"
+            * bool(len(missed))
+        )
+    return lines
 
 
-def by_trial(rows: pd.DataFrame, column: str = "hand_deg") -> pd.DataFrame:
-    """One column of a table of trials, as subjects × trials."""
-    return rows.pivot(index="subject", columns="trial", values=column)
+def score_table(scores: pd.DataFrame) -> Table:
+    rows = [
+        ["Phase", "People", "Model", "Model's RMS", "Two-state fit's", "Noise ceiling"]
+    ]
+    for row in scores.itertuples():
+        name = [row.group] * (scores.group.nunique() > 1) + [row.phase]
+        name += [_response(row.column)] * (scores.column.nunique() > 1)
+        margin = f" ± {amount(row.margin, row.column)}" * bool(row.margin >= 0)
+        figures = row.people, row.model, row.rms, row.two_state, row.ceiling
+        people, *rest = (amount(value, row.column) for value in figures)
+        rows.append([", ".join(name), people + margin, *rest])
+    caption = (
+        "Means over each phase, with people's 95 % interval; then each mean curve's "
+        "RMS distance from people's. No reach is dropped, and no baseline subtracted."
+    )
+    return Table("Model against people, by phase", caption, rows)
+
+
+def two_state_table(fits: dict[str, TwoState | None]) -> list[Table]:
+    rows = [
+        [name, *(f"{value:.3f}" for value in fit[:4]), f"{fit.saturation_deg:.0f}°"]
+        for name, fit in fits.items()
+        if fit
+    ]
+    states = "Fast retention", "Fast rate", "Slow retention", "Slow rate"
+    caption = (
+        "A description, fitted afterwards to the mean curves, per trial. The model "
+        "subjects hold no such states."
+    )
+    headings = "Fitted to", *states, "Saturation"
+    return [Table("Two-state fit", caption, [headings, *rows])] if rows else []
+
+
+def _response(column: str) -> str:
+    return LABELS[column].removesuffix(" (°)").lower()

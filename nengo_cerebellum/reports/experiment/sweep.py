@@ -6,14 +6,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy.special import stdtrit
 
 from nengo_cerebellum.experiments.sweep import Sweep
 from nengo_cerebellum.reports.confidence import mean_and_margin
+from nengo_cerebellum.reports.experiment.curves import grid, legend_below
+from nengo_cerebellum.reports.experiment.words import counted, listed, terms_in
 from nengo_cerebellum.reports.folder import write_csv, write_run_json
 from nengo_cerebellum.reports.page import Section, Table, write_report
-from nengo_cerebellum.reports.panels import literal, panels
+from nengo_cerebellum.reports.panels import literal
 
-MOST_PANELS, MOST_LINES, MOST_TICKS, MOST_FAILURES = 12, 10, 12, 100
+MOST_PANELS, MOST_LINES, MOST_TICKS, MOST_FAILURES = 12, 10, 6, 100
+MOST_TOLD = 3
 
 
 def write_sweep(folder: Path, sweep: Sweep, table: pd.DataFrame) -> dict[str, str]:
@@ -29,10 +33,7 @@ def write_sweep(folder: Path, sweep: Sweep, table: pd.DataFrame) -> dict[str, st
     summary["Runs"] = f"{len(sweep) - len(failed)} finished, {len(failed)} failed"
     sections, tables = [], []
     if len(failed) < len(sweep):
-        caption = (
-            "Means and 95 % confidence intervals over seeds. sweep.csv has every run, "
-            f"also beyond the {MOST_PANELS} measures and {MOST_LINES} lines drawn here."
-        )
+        caption = "Means and 95 % intervals over seeds. sweep.csv has every run."
         figure = _plot(sweep, table[table.failure == ""])
         sections.append(Section("sweep", "Measures", caption, figure))
     if len(failed):
@@ -40,8 +41,41 @@ def write_sweep(folder: Path, sweep: Sweep, table: pd.DataFrame) -> dict[str, st
         tables.append(Table("Failed runs", "The same command tries them again.", rows))
         *where, failure = failed.iloc[0].items()
         summary["First failure"] = f"{_name(where)}: {failure[1]}"
-    write_report(folder, f"Sweep: {sweep.protocol.title}", summary, sections, tables)
+    lead = _lead(sweep, table)
+    terms = terms_in(
+        lead, table.measure.unique().tolist(), [s.caption for s in sections]
+    )
+    title = f"Sweep: {sweep.protocol.title}"
+    write_report(folder, title, summary, sections, tables, lead=lead, terms=terms)
     return summary
+
+
+def _lead(sweep: Sweep, table: pd.DataFrame) -> list[str]:
+    """What was run, and the range of each of the measures that the grid moves most."""
+    lead = [
+        f"Model subjects did the experiment “{sweep.protocol.title}” with "
+        f"{counted(len(sweep.points), 'setting')} of {listed(sweep.grid)}, and "
+        f"{counted(len(sweep.seeds), 'seed')} for each. All other parameters were held."
+    ]
+    done = table[table.value.notna()]
+    if done.empty:
+        return [*lead, "No run gave a result."]
+    settings = done[list(sweep.grid)].to_numpy(object)
+    setting = np.array([_name(zip(sweep.grid, row, strict=True)) for row in settings])
+    by_setting = done.value.groupby([done.measure, setting], sort=False)
+    means = by_setting.mean().unstack()
+    margins = (stdtrit(by_setting.count() - 1, 0.975) * by_setting.sem()).unstack()
+    spans = means.max(axis=1) - means.min(axis=1)
+    clear = spans / np.sqrt(2 * margins.pow(2).mean(axis=1))
+    sentences = [
+        f"“{name}” went from {row.min():.3g} with {row.idxmin()} to {row.max():.3g} "
+        f"with {row.idxmax()}"
+        + ", which the seeds' scatter could explain"
+        * bool(clear[name] < 1)
+        for name in clear.fillna(spans).nlargest(MOST_TOLD).index
+        if (row := means.loc[name]).count() > 1
+    ]
+    return lead + [f"{'. '.join(sentences)}."] * bool(sentences)
 
 
 def _plot(sweep: Sweep, table: pd.DataFrame) -> Figure:
@@ -58,9 +92,8 @@ def _plot(sweep: Sweep, table: pd.DataFrame) -> Figure:
     )
     lines = table._line.unique()[:MOST_LINES]
     measures = list(table.groupby("measure", sort=False))[:MOST_PANELS]
-    n_rows = -(-len(measures) // 2)
-    figure, axes = panels(n_rows, 2, 0.6 + 2.5 * n_rows, squeeze=False)
-    for ax, (measure, rows) in zip(axes.flat, measures, strict=False):
+    figure, axes = grid(len(measures), bool(others) * -(-len(lines) // 3))
+    for ax, (measure, rows) in zip(axes, measures, strict=True):
         for i, line in enumerate(lines):
             runs = rows[rows._line == line].pivot(
                 index="seed", columns="_x", values="value"
@@ -80,10 +113,8 @@ def _plot(sweep: Sweep, table: pd.DataFrame) -> Figure:
         if not numeric:
             ticks = np.arange(len(values))[:: 1 + len(values) // MOST_TICKS]
             ax.set_xticks(ticks, [literal(values[tick]) for tick in ticks])
-    for ax in axes.flat[len(measures) :]:
-        ax.set_visible(False)
     if others:
-        axes[0, 0].legend(frameon=False, fontsize=8)
+        legend_below(figure, 3)
     return figure
 
 

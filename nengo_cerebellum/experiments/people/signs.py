@@ -1,0 +1,175 @@
+"""Signs people's responses so that positive opposes their first perturbation.
+
+It refuses angles that cannot be what their role says: those of the other sign, of the
+cursor, of the screen, or in radians.
+"""
+
+import numpy as np
+import pandas as pd
+
+from nengo_cerebellum.experiments.angles import wrapped
+from nengo_cerebellum.experiments.people.conditions import PERSON, PERTURBATIONS
+from nengo_cerebellum.experiments.people.options import Rule
+from nengo_cerebellum.experiments.people.roles import source_of
+
+ENOUGH = 8  # trials from which anything is concluded
+ODD = 0.3  # the share of people who would have to adapt the wrong way
+CLEAR = {"hand_deg": 1.0, "aim_deg": 3.0, "adaptation_index": 0.1}
+LONGEST = {"latency": 10, "interval": 200}  # s, for the usual trial
+FAR = 40  # degrees by which no one misses an unperturbed target
+
+
+def turns(table: pd.DataFrame) -> pd.Series:
+    """Per row, the first of the perturbations that is on; NaN if none is."""
+    given = table.reindex(columns=PERTURBATIONS).replace(0, np.nan)
+    return given.rotation_deg.fillna(given.clamp_deg).fillna(given.field)
+
+
+def mirrored(table: pd.DataFrame, signed: bool) -> pd.DataFrame:
+    """With each person's first perturbation negative. ``signed`` responses stay."""
+    if "hand_direction_deg" in table:
+        if "target_deg" not in table:
+            raise ValueError("a hand_direction_deg needs --column target_deg=HEADING.")
+        table["hand_deg"] = table.hand_direction_deg - table.target_deg
+    responses = ["hand_deg", "cursor_deg", "aim_deg"]
+    angles = table.columns.intersection([*responses, *PERTURBATIONS[:2]])
+    table[angles] = wrapped(table[angles])
+    people = [table[name].to_numpy() for name in PERSON]
+    flip = turns(table).groupby(people).transform("first").to_numpy() > 0
+    for name in table.columns.intersection(PERTURBATIONS + responses * (not signed)):
+        table[name] = np.where(flip, -table[name], table[name]) + 0.0
+    return table.assign(mirrored=flip)
+
+
+def check_units(table: pd.DataFrame, rules: list[Rule]) -> None:
+    """Refuse values that are in another unit than their role."""
+
+    def refuse(role: str, seems: str, other: str) -> None:
+        cure = f"--column {other}={source_of(rules, role)}"
+        raise ValueError(f"its {role} seems to be {seems}. If so, give {cure}.")
+
+    read = {r.role for r in rules if r.kind != "set" and abs(r.factor) == 1}
+    for role in read:
+        values = table[role].dropna()
+        if role.endswith("_deg") and _in_radians(values.to_numpy(), role):
+            refuse(role, "in radians", role.replace("_deg", "_rad"))
+        if role == "adaptation_index" and values.abs().quantile(0.75) > 3:
+            refuse(role, "in per cent", "adaptation_percent")
+        if role in LONGEST and values[values > 0].median() > LONGEST[role]:
+            refuse(role, "in milliseconds", f"{role}_ms")
+        if role == "target_size" and values.max() > 0.2:
+            refuse(role, "in millimetres", "target_size_mm")
+    unmapped = any(r.role == "latency" and r.kind == "named" for r in rules)
+    if unmapped and table.latency.nunique() > 20:
+        raise ValueError(
+            "its latency may be the cursor's delay or a reaction time. For the first, "
+            "name it with --column; for the second, with --ignore."
+        )
+    targets = set(table.target_deg.dropna()) if "target_deg" in read else set()
+    if len(targets) > 1 and targets <= set(range(len(targets) + 1)):
+        heading = source_of(rules, "target_deg")
+        raise ValueError(
+            f"{heading!r} seems to number the targets. Give each one's direction, as "
+            f"in --set 'target_deg=45 if {heading}=1'."
+        )
+
+
+def _in_radians(values: np.ndarray, role: str) -> bool:
+    values = values[values != 0]
+    if not len(values) or np.abs(values).max() > 2 * np.pi + 0.01:
+        return False
+    if role in ("target_deg", "rotation_deg", "clamp_deg"):
+        round_in_degrees = np.abs((np.degrees(values) + 1.25) % 2.5 - 1.25) < 0.3
+        return bool(round_in_degrees.all() and (values * 4 % 1).all())
+    if role == "hand_direction_deg":
+        return True
+    size = np.abs((values + np.pi) % (2 * np.pi) - np.pi)
+    return len(values) >= 3 * ENOUGH and bool(np.quantile(size, 0.9) < np.pi / 2)
+
+
+def check_responses(table: pd.DataFrame, rules: list[Rule], signed: bool) -> None:
+    """Refuse responses that cannot be what they are said to be, given the schedule."""
+    people = [own for _, own in table.assign(turn=turns(table)).groupby(PERSON)]
+    heading = source_of(rules, "hand_deg")
+    if "hand_deg" in table and table.trial.max() >= 2 * ENOUGH:
+        _check_from_target(people, heading)
+        _check_of_hand(people, heading)
+    for role in table.columns.intersection(CLEAR):
+        along = pd.Series([_goes_along(own, role) for own in people])
+        by_sign = along.groupby([own.mirrored.iloc[0] for own in people])
+        share = by_sign.mean()
+        odd = (share >= ODD) & ((by_sign.sum() > 1) | (share == 1))
+        if odd.any():
+            share = share.where(odd, 0).mask(odd & (share > 1 - ODD), 1)
+            cure = _cure(share, role, rules, signed)
+            raise ValueError(
+                f"the {role} of {along.sum()} of its {len(people)} people has the "
+                f"wrong sign for their perturbation. {cure}"
+            )
+
+
+def _cure(share: pd.Series, role: str, rules: list[Rule], signed: bool) -> str:
+    """``share`` of people go the wrong way, by whether theirs was mirrored."""
+    heading, whole = source_of(rules, role), share.isin([0, 1]).all()
+    if whole and role == "hand_deg" and not signed and share.index[share == 1].all():
+        return "If it is already signed so that adaptation is positive, add --signed."
+    if (share == 1).all():
+        return f"If it counts the other way round, give --column {role}=-{heading}."
+    if whole and role == "hand_deg" and not signed:
+        return (
+            "If it is already signed so that adaptation is negative, give --column "
+            f"{role}=-{heading} --signed."
+        )
+    return (
+        "If the direction was counterbalanced, say for whom the sign is the other, as "
+        f"in --column '{role}=-{heading} if direction=cw'."
+    )
+
+
+def _goes_along(own: pd.DataFrame, role: str) -> bool:
+    """Whether one person's response clearly has the sign that adaptation has not."""
+    value, turn = own[role], own.turn
+    begun, reversed_ = turn.notna().cummax(), (turn > 0).cummax()
+    first = value[(turn < 0) & ~reversed_].dropna()
+    if role == "hand_deg" and own.get("field", pd.Series()).any():
+        pushed = value[(own.field < 0) & (own.get("channel", 0) == 0)].dropna()[:3]
+        before = value[~begun]
+        return (
+            before.count() >= ENOUGH
+            and pushed.mean() - before.mean() > 2 * before.std()
+        )
+    if len(first) >= ENOUGH:
+        change = first - np.nan_to_num(value[~begun].mean())
+        return change.median() < -max(CLEAR[role], 2 * change.sem())
+    steps = (value.diff().shift(-1) * -np.sign(turn)).dropna()  # in a mixed schedule
+    return len(steps) >= 5 * ENOUGH and steps.mean() < -2 * steps.sem()
+
+
+def _check_from_target(people: list[pd.DataFrame], heading: str) -> None:
+    start = pd.concat(own[own.turn.notna().cumsum() <= 1] for own in people)
+    size = start.hand_deg.abs().median()
+    hand = start.hand_deg.where(~start.mirrored, -start.hand_deg)
+    nearer = wrapped(hand - start.get("target_deg", np.nan)).abs().median() < size / 2
+    if start.hand_deg.count() >= ENOUGH and (size > FAR or (nearer and size > 10)):
+        raise ValueError(
+            f"its hands miss by {size:.0f}° before any perturbation. If they are "
+            f"directions on the screen, give --column hand_direction_deg={heading} "
+            "--column target_deg=HEADING."
+        )
+
+
+def _check_of_hand(people: list[pd.DataFrame], heading: str) -> None:
+    """A cursor's error, unlike the hand, jumps with a rotation and then falls."""
+    shares = []
+    for own in people:
+        rotation = own.rotation_deg[own.rotation_deg != 0].dropna()
+        if len(rotation) >= ENOUGH and (size := rotation.iloc[0]) <= -10:
+            hand = own.hand_deg[own.rotation_deg == size].dropna().abs() / -size
+            shares.append((hand[:1].mean(), hand[len(hand) // 2 :].median()))
+    first, late = pd.DataFrame(shares or [(0, 0)]).median()
+    if first > 0.5 and late < 0.7 * first:
+        raise ValueError(
+            "its hand_deg jumps with the rotation and then falls, as a cursor's error "
+            f"does. If it is that, give --column cursor_deg={heading}; or cursor_deg=-"
+            f"{heading} if it has the sign that the rotation has not."
+        )
