@@ -17,6 +17,7 @@ from nengo_cerebellum.spiking.parts import cut, span
 from nengo_cerebellum.spiking.projection import Projection
 
 TINY = 1e-20  # keeps a decaying current out of the slow, denormal range
+LEAST_SCALE = 1e-9
 
 
 class Inputs(NamedTuple):
@@ -24,9 +25,9 @@ class Inputs(NamedTuple):
 
     bias: float  # the part that all cells share
     shared: Signal  # the ensemble's input
-    current: Signal  # of `Projection` synapses
+    current: Signal  # of `Projection` synapses, over `scale`
+    scale: Signal  # decays in the current's place, which saves writing all of it
     drive: Signal  # what a cell's own bias, gain and white noise add; or empty
-    decay: float  # share of the current that remains after a step
 
 
 def build_inputs(
@@ -42,25 +43,27 @@ def build_inputs(
     shared = model.sig[cells]["in"] = Signal(shape=1, name=f"{cells}.in")
     model.add_op(Reset(shared))
     current = FilledSignal(0, shape, np.float32, f"{cells}.current")
-    model.sig[cells.neurons]["current"] = current
+    scale = Signal(np.ones(1), name=f"{cells}.scale")
+    model.sig[cells.neurons].update(current=current, current_scale=scale)
+    if any(isinstance(conn, Projection) for conn in _onto(model, cells)):
+        decay = max(math.exp(-model.dt / cells.tau_synapse), TINY)
+        model.add_op(KernelOperator(_decay, Updates(current), Updates(scale), decay))
     drive = Signal(single(bias - bias.min()), name=f"{cells}.bias")
     extra_gain, noise = single(gain - 1), build_noise(model, cells.noise)
     if extra_gain.size or noise.table.size:
-        parts = Reads(shared), Reads(current), Reads(drive), Reads(noise.key)
+        parts = map(Reads, (shared, current, scale, drive, noise.key))
         drive = FilledSignal(0, shape, np.float32, f"{cells}.drive")
         count, part_cells = cut(cells.n_neurons)
         constants = extra_gain, noise.table, part_cells
         model.add_op(
             KernelOperator(_drive, *parts, Sets(drive), *constants, parts=count)
         )
-    decay = math.exp(-model.dt / cells.tau_synapse)
-    return Inputs(float(bias.min()), shared, current, drive, decay)
+    return Inputs(float(bias.min()), shared, current, scale, drive)
 
 
 def build_whole_input(model: Model, cells: nengo.Ensemble, inputs: Inputs) -> None:
     """Give ``cells.neurons`` all of their input, as Nengo's neuron types need it."""
     _add_inputs(model, _neurons_input(model, cells), inputs)
-    model.add_op(KernelOperator(_decay, Updates(inputs.current), inputs.decay))
 
 
 def single_drive(model: Model, cells: nengo.Ensemble, inputs: Inputs) -> Signal:
@@ -81,12 +84,15 @@ def _has_other_noise(cells: nengo.Ensemble) -> bool:
     return cells.noise is not None and not is_gaussian_white(cells.noise)
 
 
+def _onto(model: Model, cells: nengo.Ensemble) -> list[nengo.Connection]:
+    ends = cells, cells.neurons
+    return [conn for conn in model.toplevel.all_connections if conn.post_obj in ends]
+
+
 def _has_input_per_cell(model: Model, cells: nengo.Ensemble) -> bool:
     return _has_other_noise(cells) or any(
-        conn.solver.weights
-        if conn.post_obj is cells
-        else conn.post_obj == cells.neurons
-        for conn in model.toplevel.all_connections
+        conn.post_obj is not cells or conn.solver.weights
+        for conn in _onto(model, cells)
         if not isinstance(conn, Projection)
     )
 
@@ -103,7 +109,7 @@ def _neurons_input(model: Model, cells: nengo.Ensemble) -> Signal:
 def _add_inputs(model: Model, whole: Signal, inputs: Inputs) -> Signal:
     """Add the sum of ``inputs``, which is returned, to ``whole``."""
     added = Signal(shape=whole.shape, name="inputs")
-    parts = Reads(inputs.shared), Reads(inputs.current), Reads(inputs.drive)
+    parts = map(Reads, (inputs.shared, inputs.current, inputs.scale, inputs.drive))
     model.add_op(KernelOperator(_add, *parts, Sets(added), Incs(whole), inputs.bias))
     return added
 
@@ -112,6 +118,7 @@ def _add_inputs(model: Model, whole: Signal, inputs: Inputs) -> Signal:
 def _drive(
     shared: Array,
     current: Array,
+    scale: Array,
     bias: Array,
     key: Array,
     drive: Array,
@@ -127,7 +134,7 @@ def _drive(
             i = first + lane
             total = load(bias, i) if bias.size else splat(0)
             if extra_gain.size:
-                synaptic = splat(shared[0]) + load(current, i)
+                synaptic = splat(shared[0]) + splat(scale[0]) * load(current, i)
                 total = total + load(extra_gain, i) * synaptic
             if noise.size:
                 total = total + load(noise, a + lane) + load(noise, b + lane)
@@ -136,10 +143,17 @@ def _drive(
 
 @lean_kernel
 def _add(
-    shared: Array, current: Array, drive: Array, added: Array, whole: Array, bias: float
+    shared: Array,
+    current: Array,
+    scale: Array,
+    drive: Array,
+    added: Array,
+    whole: Array,
+    bias: float,
 ) -> None:
+    common, factor = bias + shared[0], scale[0]
     for i in range(whole.size):
-        added[i] = bias + shared[0] + current[i] + (drive[i] if drive.size else 0)
+        added[i] = common + factor * current[i] + (drive[i] if drive.size else 0)
         whole[i] += added[i]
 
 
@@ -151,6 +165,9 @@ def _to_single(given: Array, added: Array, own: Array, drive: Array) -> None:
 
 
 @lean_kernel
-def _decay(current: Array, decay: float) -> None:
-    for i in range(0, current.size, LANES):
-        store(current, i, load(current, i) * splat(decay) + splat(TINY))
+def _decay(current: Array, scale: Array, decay: float) -> None:
+    scale[0] *= decay
+    if scale[0] < LEAST_SCALE:
+        for i in range(0, current.size, LANES):
+            store(current, i, load(current, i) * splat(scale[0]) + splat(TINY))
+        scale[0] = 1

@@ -9,7 +9,7 @@ from nengo.builder import Model, Signal
 from nengo.exceptions import BuildError
 from numba import float32, uint32, uint64
 
-from nengo_cerebellum.compiled import KernelOperator, Reads, Sets, Updates
+from nengo_cerebellum.compiled import KernelOperator, Reads, Sets
 from nengo_cerebellum.compiled.kernels import Array, inline, lean_kernel
 from nengo_cerebellum.compiled.signals import FilledSignal
 from nengo_cerebellum.compiled.simd import (
@@ -21,7 +21,7 @@ from nengo_cerebellum.compiled.simd import (
     splat,
     store,
 )
-from nengo_cerebellum.spiking.inputs import TINY, Inputs, single_drive
+from nengo_cerebellum.spiking.inputs import Inputs, single_drive
 from nengo_cerebellum.spiking.parts import cut, span
 from nengo_cerebellum.spiking.spike_lists import join, list_bits, new_spike_list
 
@@ -33,7 +33,6 @@ class Membrane(NamedTuple):
 
     bias: float  # the part that all cells share
     leak: float  # share of the way to its input that the voltage moves
-    decay: float  # share of the synaptic current that remains
     tau_rc: float
     tau_ref: float
     dt: float
@@ -63,7 +62,6 @@ def build_lif(
     membrane = Membrane(
         bias=inputs.bias,
         leak=-math.expm1(-dt / kind.tau_rc),
-        decay=inputs.decay,
         tau_rc=float(kind.tau_rc),
         tau_ref=float(kind.tau_ref),
         dt=dt,
@@ -81,7 +79,8 @@ def build_lif(
             step_cells,
             Reads(inputs.shared),
             Reads(single_drive(model, cells, inputs)),
-            Updates(inputs.current),
+            Reads(inputs.current),
+            Reads(inputs.scale),
             Sets(voltage),
             Sets(refractory_time),
             Sets(signals["out"]),
@@ -99,6 +98,7 @@ def step_cells(
     shared_input: Array,
     drive: Array,
     current: Array,
+    scale: Array,
     voltage: Array,
     refractory_time: Array,
     output: Array,
@@ -111,8 +111,8 @@ def step_cells(
 
     The part has a list in ``spikes``, and one of its refractory cells in ``resting``.
     """
-    bias, leak, decay, tau_rc, tau_ref, dt, part_cells, _ = membrane
-    bias += shared_input[0]
+    _, leak, tau_rc, tau_ref, dt, part_cells, _ = membrane
+    bias, factor = float32(membrane.bias + shared_input[0]), float32(scale[0])
     first, end = span(part, part_cells, output.size)
     head = part * (part_cells + LANES)  # where its lists start
 
@@ -121,7 +121,7 @@ def step_cells(
     for k in range(head + 1, head + 1 + resting[head]):
         cell = uint32(resting[uint64(k)])
         wait = refractory_time[cell]
-        inflow = float32(bias) + current[cell] + _own(drive, cell)
+        inflow = bias + factor * current[cell] + _own(drive, cell)
         missed = float32(-leak / dt / (1 - leak)) * wait * inflow
         voltage[cell] = missed if wait < float32(dt) else float32(HELD)
         refractory_time[cell] = wait = max(wait - float32(dt), float32(0))
@@ -129,14 +129,17 @@ def step_cells(
         resting[uint64(kept)] = cell
         kept += int(wait > 0)
 
-    state = drive, current, voltage, spikes, head + 1, first, end, bias, membrane
-    listed = _integrate(True, *state) if drive.size else _integrate(False, *state)
+    common = head + 1, first, end, bias, factor, membrane
+    if drive.size:
+        listed = _integrate(True, drive, current, voltage, spikes, *common)
+    else:
+        listed = _integrate(False, drive, current, voltage, spikes, *common)
     spikes[head] = listed - head - 1
 
     # Timing each spike within its step keeps rates the same at any dt.
     for k in range(head + 1, listed):
         cell = uint32(spikes[uint64(k)])
-        inflow = float32(bias) + current[cell] * float32(1 / decay) + _own(drive, cell)
+        inflow = bias + factor * current[cell] + _own(drive, cell)
         excess = voltage[cell] - float32(1)
         since_spike = (
             float32(tau_rc) * excess / (inflow - float32(1) - excess * float32(0.5))
@@ -159,22 +162,21 @@ def _integrate(
     listed: int,
     first: int,
     end: int,
-    bias: float,
+    bias: Any,
+    factor: Any,
     membrane: Membrane,
 ) -> int:
     """The common step, compiled once with ``drive`` and once without."""
-    leak, decay = membrane.leak, membrane.decay
-    floor = splat(membrane.floor)
+    leak, floor = membrane.leak, splat(membrane.floor)
     for word in range(first, end, WORD):
         fired = 0
         for lane in range(0, WORD, LANES):
             i = word + lane
-            synaptic = load(current, i)
-            total = synaptic + load(drive, i) if driven else synaptic
             v = load(voltage, i) * splat(1 - leak) + splat(leak * bias)
-            v = most(v + total * splat(leak), floor)
+            if driven:
+                v = v + load(drive, i) * splat(leak)
+            v = most(v + load(current, i) * splat(leak * factor), floor)
             store(voltage, i, v)
-            store(current, i, synaptic * splat(decay) + splat(TINY))
             fired |= above(v, splat(1)) << lane
         if end - word < WORD:
             fired &= (1 << (end - word)) - 1

@@ -9,11 +9,12 @@ from nengo.builder import Builder, Model, Signal
 from nengo.builder.connection import BuiltConnection
 from nengo.dists import DistOrArrayParam, Distribution, get_samples
 from nengo.exceptions import BuildError
-from numba import uint64
+from numba import uint32, uint64
 
 from nengo_cerebellum.compiled import Incs, KernelOperator, Reads, kernel
 from nengo_cerebellum.compiled.kernels import Array, lean_kernel
-from nengo_cerebellum.spiking.parts import cut, within
+from nengo_cerebellum.compiled.simd import prefetch
+from nengo_cerebellum.spiking.parts import cut
 from nengo_cerebellum.spiking.spike_lists import last_step, spike_list
 from nengo_cerebellum.spiking.transforms import EqualWeights
 
@@ -70,26 +71,32 @@ def build_projection(model: Model, conn: Projection) -> None:
     sources = np.array(sources, np.int32, order="C")
     if sources.min() < 0 or sources.max() >= n_pre:
         raise BuildError(f"{conn}: its sources have to be from 0 to {n_pre - 1}.")
-    starts, targets = np.zeros(n_pre + 1, np.int64), np.zeros(sources.size, np.uint32)
-    sort_synapses(sources, starts, targets)
+    # Each part of the population has its own list of a presynaptic cell's synapses.
+    parts, part_cells = (1, n_post) if conn.movable else cut(n_post)
+    lists = sources * parts + np.arange(n_post, dtype=np.int32)[:, None] // part_cells
+    starts = np.zeros(n_pre * parts + 1, np.int64)
+    targets = np.zeros(sources.size, np.uint32)
+    sort_synapses(lists, starts, targets)
     jump = conn.transform.weight * -math.expm1(-model.dt / conn.synapse.tau)
     output = model.sig[conn]["in"] = model.sig[conn.pre_obj]["out"]
     if conn.delayed:
         output = last_step(model, output)
-    spikes = Reads(spike_list(model, output)), Reads(output)
-    current = Incs(model.sig[conn.post_obj]["current"])
+    post = model.sig[conn.post_obj]
+    common = (
+        *map(Reads, (spike_list(model, output), output, post["current_scale"])),
+        Incs(post["current"]),
+        jump,
+    )
     synapses: Any = starts, targets
     if conn.movable:
         signals = [Signal(array) for array in (sources, *synapses)]
         model.sig[conn].update(zip(conn.wiring, signals, strict=True))
         synapses = map(Reads, signals[1:])
-    runs = None if conn.movable else _as_runs(starts, targets)
+    runs = None if conn.movable or parts > 1 else _as_runs(starts, targets)
     if runs is None:
-        parts, part_cells = cut(n_post)
-        arguments = *spikes, current, *synapses, jump, part_cells
-        model.add_op(KernelOperator(_scatter, *arguments, parts=parts))
+        model.add_op(KernelOperator(_scatter, *common, *synapses, parts, parts=parts))
     else:
-        model.add_op(KernelOperator(_scatter_runs, *spikes, current, runs, jump))
+        model.add_op(KernelOperator(_scatter_runs, *common, runs))
     info = {"sources": sources}
     model.params[conn] = BuiltConnection(
         None, info, conn.transform.sample(), conn.transform
@@ -140,10 +147,10 @@ def _as_runs(starts: Array, targets: Array) -> Array | None:
 
 @lean_kernel
 def _scatter_runs(
-    spikes: Array, output: Array, current: Array, runs: Array, jump: float
+    spikes: Array, output: Array, scale: Array, current: Array, jump: float, runs: Array
 ) -> None:
     """Successive spikes onto the same run of cells are added together."""
-    total = 0.0
+    total, jump = 0.0, jump / scale[0]
     for k in range(1, spikes[0] + 1):
         cell, following = spikes[k], spikes[min(k + 1, spikes[0])]
         total += jump * output[cell]
@@ -158,19 +165,23 @@ def _scatter_runs(
 def _scatter(
     spikes: Array,
     output: Array,
+    scale: Array,
     current: Array,
+    jump: float,
     starts: Array,
     targets: Array,
-    jump: float,
-    part_cells: int,
+    parts: int,
     part: int,
 ) -> None:
+    jump /= scale[0]
     for k in range(1, spikes[0] + 1):
-        cell = spikes[k]
-        start, stop = starts[cell], starts[cell + 1]
-        if part_cells < current.size:
-            first = part * part_cells
-            start, stop = within(targets, start, stop, first, first + part_cells)
+        prefetch(targets, starts[uint64(spikes[k] * parts + part)])
+    for k in range(1, spikes[0] + 1):
+        cell = uint32(spikes[k])
+        start, stop = (
+            starts[uint64(cell * parts + part)],
+            starts[uint64(cell * parts + part + 1)],
+        )
         size = np.float32(jump * output[cell])
         rest = stop - (stop - start) % 4
         for i in range(start, rest, 4):  # reading ahead of the writes is a fifth faster
