@@ -30,7 +30,7 @@ _DATA = {
 _FIGURES = {
     "reach": "learning_curve comparison hand_paths profiles commands prediction raster "
     "eligibility_kernel voltage_against_rate voltage_traces tuning_curves",
-    "synergy": "loadings mapping hidden_units paths hold",
+    "synergy": "recorded_arm loadings mapping hidden_units paths hold",
     "experiment": "learning_curve by_target hand_paths other_measures",
     "fit": "fitted_curves parameters",
     "sweep": "sweep",

@@ -51,14 +51,23 @@ def synergy(
         typer.Option(
             "--map",
             metavar="PART=NAME",
-            help="The files' name for a part, such as elbow=M7. May be repeated.",
+            help="The files' name for a part, such as elbow=M7, or none. May be "
+            "repeated.",
             rich_help_panel=_FILES,
         ),
     ] = None,
     rate: Annotated[
         float | None,
         typer.Option(
-            metavar="HZ", help="For files with no time column.", rich_help_panel=_FILES
+            metavar="HZ", help="For files that state no rate.", rich_help_panel=_FILES
+        ),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.osim",
+            help="The OpenSim model whose joint angles the files hold.",
+            rich_help_panel=_FILES,
         ),
     ] = None,
     body: Annotated[
@@ -87,17 +96,27 @@ def synergy(
             raise ValueError(
                 "--body and --start choose synthetic catches. Give no file."
             )
-        if not files and (side or mappings or rate is not None):
-            raise ValueError("--side, --map and --rate describe files. Give some.")
-        folder = RunFolder("synergy", out, overwrite, files or ())
+        if not files and (side or mappings or model or rate is not None):
+            raise ValueError(
+                "--side, --map, --rate and --model describe files. Give some."
+            )
+        folder = RunFolder("synergy", out, overwrite, [*(files or ()), model])
         source: dict[str, object]
         if files:
             names = dict(map(_mapping, mappings or []))
             if len(names) < len(mappings or []):
                 raise ValueError("--map names a part twice. Name each once.")
-            recordings = mocap.read_recordings(files, side=side, names=names, rate=rate)
+            recordings = mocap.read_recordings(
+                files, side=side, names=names, rate=rate, model=model
+            )
             movements = mocap.cut_movements(recordings)
-            source = {"files": files, "side": side, "map": names, "rate": rate}
+            source = {
+                "files": files,
+                "side": side,
+                "map": names,
+                "rate": rate,
+                "model": model,
+            }
         else:
             body, start = 5 if body is None else body, start or "low"
             movements = mocap.synthetic_catches(body, start, seed)

@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from nengo_cerebellum.mocap.captures import Points
+from nengo_cerebellum.mocap.clocks import Clock
+from nengo_cerebellum.mocap.names import distinct
 
 _BLOCK = 512  # bytes
 _MAGIC = 0x50
+_NO_MARKERS = ("ANGLES", "FORCES", "MOMENTS", "POWERS", "SCALARS", "REACTIONS")
 
 
 def read_c3d(path: Path) -> Points:
@@ -32,10 +35,21 @@ def read_c3d(path: Path) -> Points:
         raise ValueError(
             f"it is cut off after {frames} of {declared} frames. Copy it again."
         )
+
+    def listed(*keys: str) -> list[str]:
+        return [label for key in keys if key in point for label in point[key]["value"]]
+
+    # A parameter holds 255 labels at most; more go into LABELS2, LABELS3 and so on.
+    more = (f"LABELS{n}" for n in range(2, len(markers) // 255 + 2))
+    labels, others = distinct(listed("LABELS", *more)), listed(*_NO_MARKERS)
     return Points(
-        np.arange(frames) / rate if rate > 0 else None,
-        dict(zip(point["LABELS"]["value"], markers, strict=False)),
-        "".join(point["UNITS"]["value"][:1]).strip(),
+        Clock(np.arange(frames), float(rate)),
+        {
+            label: marker
+            for label, marker in zip(labels, markers, strict=False)
+            if label not in others
+        },
+        "".join(listed("UNITS")[:1]).strip(),
     )
 
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from nengo_cerebellum.mocap.clocks import Clock
+
 
 @dataclass
 class Points:
     """Markers, or the joints of a skeleton: positions of shape (frames, 3), by name."""
 
-    time: np.ndarray | None  # s; None if the file has no clock
+    clock: Clock
     positions: dict[str, np.ndarray]  # NaN where a marker was hidden
     unit: str = ""  # of length, as the file states it
     rotations: dict[str, Rotation] = field(default_factory=dict)  # skeletons only
@@ -19,9 +21,9 @@ class Points:
 
 @dataclass
 class Angles:
-    """Columns of joint angles, by name."""
+    """Columns that may be joint angles, by name."""
 
-    time: np.ndarray | None
+    clock: Clock
     columns: dict[str, np.ndarray]
     units: dict[str, str]  # of each column as the file states it, or ""
 
@@ -30,9 +32,10 @@ class Angles:
 class Pose:
     """One segment's position and quaternion; several files make a skeleton."""
 
-    time: np.ndarray | None
+    clock: Clock
     position: np.ndarray
-    quaternion: np.ndarray  # its four columns, in the file's order
+    quaternion: np.ndarray  # its four columns
+    scalar_first: bool  # as far as the names of the columns tell
     unit: str
 
 

@@ -1,43 +1,53 @@
 """Find the chain's postures that follow recorded points."""
 
 import numpy as np
-from scipy.optimize import least_squares
 
-from nengo_cerebellum.plants.chain import Chain, kinematics
+from nengo_cerebellum.mocap.anatomy import (
+    LIMITS,
+    SUPINATION,
+    bridge_supination,
+    joint_angles,
+)
+from nengo_cerebellum.plants.chain import N_JOINTS, Chain
 
-# Upper arm low and forward, elbow bent: a posture from which all others are near.
-EASY_POSTURE = np.radians([-10.0, 5, 0, 10, -55, 0, 60, -30, 0, 0])
-
-# The weights are in metres of error per unit of each term.
-_POINTS = np.array([1.0, 1.0, 1.0, 3.0])[:, None]  # shoulder, elbow, wrist, hand
-_FRONTS = 0.02
-_STEADINESS = 0.004  # per radian from the last posture: settles what is not seen
-_EASE = 0.002  # per radian from the easy posture
-_OVERSTRETCH = 0.3  # per radian that the elbow bends backward
-_ELBOW = 6
+# Metres of error per metre at shoulder, elbow, wrist and hand, and per radian from
+# each measured angle. The points hardly show the three rolls, so those are held.
+_POINTS = np.array([1.0, 1.0, 1.0, 5.0])[:, None]
+_ANGLES = np.array([0.05, 0.05, 0.3, 0.02, 0.02, 0.1, 0.02, 0.3, 0.05, 0.05])
+_ITERATIONS, _LONGEST_STEP, _NUDGE = 12, 0.15, 1e-6  # the last two in rad
 
 
-def fit_postures(chain: Chain, points: np.ndarray, fronts: np.ndarray) -> np.ndarray:
-    """Postures (frames, 10) for a `Recording`'s points and fronts, with no gaps."""
-    lengths = chain.lengths
+def fit_postures(
+    chain: Chain,
+    points: np.ndarray,
+    fronts: np.ndarray,
+    folds: np.ndarray | None = None,
+) -> np.ndarray:
+    """Postures (frames, 10) within the joints' limits, for one gapless movement.
 
-    def misfit(posture: np.ndarray, frame: int, last: np.ndarray) -> np.ndarray:
-        own_points, _, own_fronts = kinematics(lengths, posture)
-        unseen = np.isnan(fronts[frame])
-        return np.concatenate(
-            [
-                _POINTS * (own_points - points[frame])[1:],
-                _FRONTS * np.where(unseen, 0, own_fronts[::3] - fronts[frame]),
-                _STEADINESS * (posture - last),
-                _EASE * (posture - EASY_POSTURE),
-                _OVERSTRETCH * min(posture[_ELBOW], 0),
-            ],
-            axis=None,
-        )
+    The angles are measured on the recorded bones. Gauss-Newton steps then bring the
+    chain, whose lengths are not quite theirs, onto the points.
+    """
 
-    postures = [EASY_POSTURE]
-    for frame in range(len(points)):
-        last = postures[-1]
-        fit = least_squares(misfit, last, args=(frame, last), method="lm", ftol=1e-5)
-        postures.append(fit.x)
-    return np.array(postures[1:])
+    def misfit(postures: np.ndarray) -> np.ndarray:
+        errors = _POINTS * (chain.points(postures) - points)[..., 1:, :]
+        return errors.reshape(*postures.shape[:-1], -1)
+
+    measured = joint_angles(points, fronts, folds)
+    measured[:, SUPINATION] = bridge_supination(measured[:, SUPINATION])
+    postures = measured = measured.clip(*LIMITS)
+    nudges = _NUDGE * np.eye(N_JOINTS)[:, None]
+    for _ in range(_ITERATIONS):
+        errors = misfit(postures)
+        slopes = ((misfit(postures + nudges) - errors) / _NUDGE).swapaxes(0, 1)
+        downhill = _ANGLES**2 * (measured - postures) - np.matvec(slopes, errors)
+        free = np.where(downhill > 0, postures < LIMITS[1], postures > LIMITS[0])
+        slopes *= free[..., None]
+        curvature = slopes @ slopes.mT + np.diag(_ANGLES**2)
+        step = np.linalg.solve(curvature, (free * downhill)[..., None])[..., 0]
+        longest = np.abs(step).max(axis=1, keepdims=True)
+        step /= np.maximum(longest / _LONGEST_STEP, 1)
+        postures = (postures + step).clip(*LIMITS)
+        if longest.max() < 1e-4:
+            break
+    return postures

@@ -1,38 +1,65 @@
 """Find an arm and its trunk among markers."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 
+from nengo_cerebellum.mocap import skeletons
 from nengo_cerebellum.mocap.captures import Points
 from nengo_cerebellum.mocap.gaps import fill_gaps
-from nengo_cerebellum.mocap.names import MissingPartError, assign, find, lacking
+from nengo_cerebellum.mocap.names import assign, check_parts, lacking
 from nengo_cerebellum.mocap.recording import (
     PALM_SHARE,
     Recording,
     in_trunk_frame,
     trunk_axes,
-    unit,
 )
+from nengo_cerebellum.mocap.vectors import is_steady, nearest_axis, typical, unit
 from nengo_cerebellum.plants.chain import Chain
 
+_SHOULDER = (
+    "shoulder sho acromion acrotip acr acro gh gu sjc sae cae caj shouldertop shld"
+)
+_HIP = "hip hjc asi asis ias waist*front fwt"
+_BACK_OF_HIP = "psi psis ips waist*back bwt"
 ARM = {
-    "shoulder": "shoulder sho acromion acrotip acr acro gh gu sae cae",
-    "elbow_lateral": "lateralepicondyle epicl epl hle elbowlateral",
-    "elbow_medial": "medialepicondyle epicm epm hme elbowmedial melbow melb elbm",
-    "elbow": "elbow elb centelbow ejc",
-    "wrist_radial": "radialstyloid stylr wra rsp wristradial",
-    "wrist_ulnar": "ulnarstyloid stylu wrb usp wristulnar",
-    "wrist": "wrist wri wjc",
+    "shoulder": _SHOULDER,
+    "elbow_lateral": "lateralepicondyle epicl epl hle elbowlateral elbowlat "
+    "lateralelbow latelbow latelb elblat *lelbow *lel elbowout elb *ael",
+    "elbow_medial": "medialepicondyle epicm epm hme elbowmedial elbowmed medialelbow "
+    "medelbow medelb elbmed melbow melb elbm *mel mep elbowin",
+    "elbow": "ejc centelbow elbow",
+    "wrist_radial": "radialstyloid stylr wra rsp wristradial wristrad wristlateral "
+    "wristlat lateralwrist *lwrist faradius wristin iwr *wts",
+    "wrist_ulnar": "ulnarstyloid stylu wrb usp wristulnar wristuln wristmedial "
+    "wristmed medialwrist *mwrist faulna wristout owr *wps",
+    "wrist": "wjc wrist wri wr!",
     "knuckle": "knuckle fin mcp3 hm3 hm2 index hand",
+    "collarbone": "collar collarbone",
 }
-TRUNK = {
+# These stand in for a thorax that has too few markers.
+GIRDLE = {
+    "other_shoulder": _SHOULDER,
+    "hip": _HIP,
+    "other_hip": _HIP,
+    "hip_back": _BACK_OF_HIP,
+    "other_hip_back": _BACK_OF_HIP,
+    "pelvis": "pelvis midhip chip hipcenter spinebase hips",
+}
+THORAX = {
     "notch": "notch clav ij sjn clavsc ster suprasternale manubrium clavicle sternum",
     "xiphoid": "xiphoid strn xiph px sxs",
     "c7": "c7 cv7 t1 neck",
     "t8": "t8 t10 t7 tv8 tv7",
 }
-_HIP = "hip asi asis ias"
+_PARTS = ARM | THORAX | GIRDLE
+_PAIRS = {
+    "elbow": ("elbow_lateral", "elbow_medial"),
+    "wrist": ("wrist_radial", "wrist_ulnar"),
+}
+_CENTRE = re.compile("[ew]jc|cent", re.I)
+_THIGH = "upleg upperleg thigh"
 _LEAST_SEEN = 0.25  # share of the frames; a marker seen less often is left out
 
 Parts = dict[str, np.ndarray]
@@ -42,65 +69,96 @@ def arm_from_markers(
     markers: Points, time: np.ndarray, side: str, chosen: Mapping[str, str]
 ) -> Recording:
     """The arm on this side, in the file's unit of length."""
-    seen = {name: _hide_zeros(p) for name, p in markers.positions.items()}
-    rare = [
-        name
-        for name, p in seen.items()
-        if np.isfinite(p.sum(axis=1)).mean() < _LEAST_SEEN
-    ]
-    usable = [name for name in seen if name not in rare]
-    listed = usable + [f"{name} (mostly hidden)" for name in rare]
-    names = assign(usable, ARM, side, chosen) | assign(usable, TRUNK, None, chosen)
-    parts = {part: fill_gaps(time, seen[name]) for part, name in names.items()}
-    _join(parts, "elbow", "elbow_lateral", "elbow_medial")
-    _join(parts, "wrist", "wrist_radial", "wrist_ulnar")
-    if "wrist" not in parts and "knuckle" in parts:  # a lone marker named "hand"
-        parts["wrist"] = parts.pop("knuckle")
-    if missing := [p for p in ("shoulder", "elbow", "wrist") if p not in parts]:
-        raise lacking(missing, listed, ARM | TRUNK)
+    notes: list[str] = []
+    names = _find_markers(markers, side, chosen, notes)
+    parts = {
+        part: fill_gaps(time, _hide_zeros(markers.positions[name]))
+        for part, name in names.items()
+    }
+    spans = {}
+    for joint, pair in _PAIRS.items():
+        present = [parts[part] for part in pair if part in parts]
+        if joint not in parts:
+            parts[joint] = np.mean(present, axis=0)
+        spans[joint] = np.subtract(*present) if len(present) == 2 else None
 
-    notes = []
     shoulder, elbow, wrist = parts["shoulder"], parts["elbow"], parts["wrist"]
-    other = "left" if side == "right" else "right"
-    girdle = [
-        find(usable, a, s) for a in (ARM["shoulder"], _HIP) for s in (side, other)
-    ]
-    if len(parts.keys() & TRUNK.keys()) >= 3 and "notch" in parts:
-        origin, axes = parts["notch"], _thorax_axes(parts, side)
-    elif None not in girdle and len(set(girdle)) == 4:
-        _, far, *hips = (fill_gaps(time, seen[str(name)]) for name in girdle)
-        middle = (shoulder + far) / 2
-        up = middle - np.mean(hips, axis=0)
-        right = shoulder - far if side == "right" else far - shoulder
-        origin = parts.get("notch", middle)
-        axes = trunk_axes(np.cross(up, right), up, side)
-        notes.append("The trunk's frame comes from the shoulders and hips.")
-    else:
-        axes = _still_axes(elbow - shoulder, wrist - shoulder, side)
-        upper_arm = np.nanmedian(np.linalg.norm(elbow - shoulder, axis=1))
-        origin = shoulder - axes[0] * upper_arm * Chain().collarbone / Chain().upper_arm
-        notes.append(
-            "Too few trunk markers: the trunk is taken not to turn and the collarbone "
-            "not to move, and their directions are estimated from the arm's."
-        )
+    origin, axes = _trunk(parts, side, notes)
     if "knuckle" in parts:
         hand = (wrist + parts["knuckle"]) / 2
     else:
         hand = wrist + PALM_SHARE * (wrist - elbow)
         notes.append("No hand marker: the wrist is taken as straight.")
-    thumb = None
-    if {"wrist_radial", "wrist_ulnar"} <= parts.keys():
-        thumb = parts["wrist_radial"] - parts["wrist_ulnar"]
-    arm = in_trunk_frame(
-        time, axes, [origin, shoulder, elbow, wrist, hand], [None, thumb]
-    )
-    if np.nansum(arm.points[:, 1, 0]) < 0:
-        raise MissingPartError(
-            f"its shoulder is not on the trunk's {side}. Check --side, the trunk's "
-            "markers, and that x, y and z form a right-handed frame."
-        )
-    arm.notes = notes
+    if spans["wrist"] is None:
+        notes.append("No pair of wrist markers: the forearm's roll is held still.")
+    fold = None
+    if spans["elbow"] is not None:
+        fold = np.cross(spans["elbow"], elbow - shoulder) * (-1) ** (side == "left")
+    points = [parts.get("collarbone", origin), shoulder, elbow, wrist, hand]
+    arm = in_trunk_frame(time, axes, points, thumb=spans["wrist"], fold=fold)
+    arm.notes, arm.parts = notes, names
     return arm
+
+
+def _find_markers(
+    markers: Points, side: str, chosen: Mapping[str, str], notes: list[str]
+) -> dict[str, str]:
+    """The marker for each part, with only those that are used for a joint's centre."""
+    seen = {
+        name: np.isfinite(_hide_zeros(position).sum(axis=1)).mean() >= _LEAST_SEEN
+        for name, position in markers.positions.items()
+    }
+    usable = [name for name in seen if seen[name]]
+    listed = usable + [f"{name} (mostly hidden)" for name in seen if not seen[name]]
+    names = assign(usable, ARM, side, chosen)
+    has_elbow = any(part.startswith("elbow") and part not in chosen for part in names)
+    if not has_elbow and (joints := _joints_of_bones(markers, usable, side, chosen)):
+        chosen = joints | dict(chosen)
+        names = assign(usable, ARM, side, chosen)
+        notes.append("Points named for bones are taken as their inner joints.")
+    thorax = assign(usable, THORAX, None, chosen)
+    if "notch" not in thorax or len(thorax) < 3:
+        thorax = {"notch": thorax["notch"]} if "notch" in thorax else {}
+        names |= assign(usable, GIRDLE, side, chosen)
+    names |= thorax
+    has_wrist = any(part.startswith("wrist") for part in names)
+    if not has_wrist and "hand" in names.get("knuckle", "").lower():
+        names["wrist"] = names.pop("knuckle")
+
+    for joint, (outer, inner) in _PAIRS.items():
+        if joint in names and joint not in chosen:
+            if outer in names and (inner in names or outer in chosen):
+                del names[joint]
+            elif inner in names and not _CENTRE.search(names[joint]):
+                raise ValueError(
+                    f"beside {names[inner]!r}, {names[joint]!r} could be the {joint}'s "
+                    f"centre or its other marker. Say which, with --map "
+                    f"'{joint}={names[joint]}' or --map '{outer}={names[joint]}'."
+                )
+        if joint in names and (outer in names) != (inner in names):
+            names = {p: name for p, name in names.items() if p not in (outer, inner)}
+    there = {part.partition("_")[0] for part in names}
+    if missing := [p for p in ("shoulder", "elbow", "wrist") if p not in there]:
+        error = lacking(missing, listed, _PARTS)
+        error.found = [name for part, name in names.items() if part in ARM]
+        raise error
+    check_parts(names, _PARTS, chosen)
+    return names
+
+
+def _joints_of_bones(
+    markers: Points, usable: list[str], side: str, chosen: Mapping[str, str]
+) -> dict[str, str]:
+    """The positions of a skeleton's joints, which are named for the bones beyond."""
+    parts = {part: names for part, names in skeletons.ARM.items() if part in _PARTS}
+    names = assign(usable, parts | {"hip": _THIGH, "other_hip": _THIGH}, side, chosen)
+    arm = [names.get(part, "") for part in ("shoulder", "elbow", "wrist")]
+    if not all(arm) or "shoulder" in arm[0].lower():
+        return {}
+    bones = np.diff([markers.positions[name] for name in arm], axis=0)
+    # Markers on the middle of the bones would not keep their distance.
+    rigid = all(map(is_steady, np.linalg.norm(bones, axis=2, keepdims=True)))
+    return names if rigid else {}
 
 
 def _hide_zeros(position: np.ndarray) -> np.ndarray:
@@ -109,29 +167,49 @@ def _hide_zeros(position: np.ndarray) -> np.ndarray:
     return position if zero.all() else np.where(zero, np.nan, position)
 
 
-def _join(parts: Parts, centre: str, outer: str, inner: str) -> None:
-    """Put a joint's centre between its two markers, or else at the one there is."""
-    first = parts.get(outer, parts.get(centre))
-    if first is not None and inner in parts:
-        parts[centre] = (first + parts[inner]) / 2
-    elif first is not None:
-        parts.setdefault(centre, first)
+def _trunk(parts: Parts, side: str, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The trunk's origin and axes, from the best markers that there are."""
 
-
-def _thorax_axes(parts: Parts, side: str) -> np.ndarray:
     def direction(*pairs: tuple[str, str]) -> np.ndarray:
         present = [pair for pair in pairs if parts.keys() >= set(pair)]
         return np.sum([parts[head] - parts[tail] for head, tail in present], axis=0)
 
-    forward = direction(("notch", "c7"), ("xiphoid", "t8"))
-    return trunk_axes(forward, direction(("notch", "xiphoid"), ("c7", "t8")), side)
+    if len(parts.keys() & THORAX.keys()) >= 3:
+        forward = direction(("notch", "c7"), ("xiphoid", "t8"))
+        up = direction(("notch", "xiphoid"), ("c7", "t8"))
+        return parts["notch"], trunk_axes(forward, up, side)
+
+    shoulder, upper_arm = parts["shoulder"], parts["elbow"] - parts["shoulder"]
+    middle = parts.get("notch", parts.get("collarbone"))
+    if "other_shoulder" in parts:
+        middle = (shoulder + parts["other_shoulder"]) / 2
+    if middle is not None:
+        right = (shoulder - middle) * (-1) ** (side == "left")
+        hips = [
+            parts[part]
+            for pair in [("hip", "other_hip"), ("hip_back", "other_hip_back")]
+            if parts.keys() >= set(pair)
+            for part in pair
+        ] or [parts[part] for part in parts.keys() & {"pelvis"}]
+        if hips:
+            up = middle - np.mean(hips, axis=0)
+            notes.append("The trunk's frame comes from the shoulder line and hips.")
+        else:
+            up = _vertical(upper_arm)
+            notes.append("The trunk turns with the shoulder line, and stays upright.")
+        return parts.get("notch", middle), trunk_axes(np.cross(up, right), up, side)
+
+    notes.append(
+        "Too few trunk markers: the trunk is taken not to turn and the collarbone "
+        "not to move, and their directions are estimated from the arm's."
+    )
+    axes = trunk_axes(typical(parts["wrist"] - shoulder), _vertical(upper_arm), side)
+    length = typical(np.linalg.norm(upper_arm, axis=1, keepdims=True))
+    return shoulder - axes[0] * length * Chain().collarbone / Chain().upper_arm, axes
 
 
-def _still_axes(upper_arm: np.ndarray, reach: np.ndarray, side: str) -> np.ndarray:
-    """Up is the file's y or z, against the upper arm; forward is where the hand is."""
+def _vertical(upper_arm: np.ndarray) -> np.ndarray:
+    """Up is the file's y or z, against the upper arm."""
     along = np.nan_to_num(unit(upper_arm))
     first_seen = along[along.any(axis=1).argmax()]  # most recordings start at rest
-    hang = first_seen + along.mean(axis=0) / 2
-    vertical = 1 + np.abs(hang[1:]).argmax()
-    up = -np.copysign(np.eye(3)[vertical], hang[vertical])
-    return trunk_axes(np.nanmean(reach, axis=0), up, side)
+    return -nearest_axis((first_seen + along.mean(axis=0) / 2) * [0, 1, 1])

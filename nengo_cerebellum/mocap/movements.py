@@ -9,10 +9,11 @@ from nengo.exceptions import ValidationError
 from scipy.interpolate import PchipInterpolator, make_interp_spline
 
 from nengo_cerebellum.files import FileError
+from nengo_cerebellum.mocap.anatomy import LIMITS
 from nengo_cerebellum.mocap.fitting import fit_postures
 from nengo_cerebellum.mocap.reaches import SHORTEST_REACH, find_reaches
 from nengo_cerebellum.mocap.recording import Recording
-from nengo_cerebellum.plants.chain import N_JOINTS, Chain
+from nengo_cerebellum.plants.chain import JOINTS, N_JOINTS, Chain
 from nengo_cerebellum.validation import check_instance
 
 REACH_STEPS = 25
@@ -32,6 +33,7 @@ class MovementSet:
     durations: np.ndarray  # (movements,), s
     held_out: np.ndarray  # (movements,), True for those that only test
     notes: tuple[str, ...] = ()
+    points: np.ndarray | None = None  # (movements, 25, 5, 3), m: the arm as recorded
 
     def __post_init__(self) -> None:
         n = len(self.names)
@@ -69,6 +71,11 @@ def cut_movements(
     if cuts is None:
         cuts = [find_reaches(recording) for recording in recordings]
     notes = [_SIDE_NOTES[recording.side] for recording in recordings]
+    notes += [
+        f"Parts: {', '.join(map('='.join, recording.parts.items()))}."
+        for recording in recordings
+        if recording.parts
+    ]
     notes += [note for recording in recordings for note in recording.notes]
     reaches = []
     for recording, spans in zip(recordings, _spans(cuts, len(recordings)), strict=True):
@@ -94,14 +101,23 @@ def cut_movements(
         notes.append("The arms differ in length by over 10 %. Is this one subject?")
     samples = [_resample(recording, *span) for _, recording, span in reaches]
     names = tuple(name for name, _, _ in reaches)
+    points = np.array([sample[0] for sample in samples])
+    postures = np.array([fit_postures(chain, *sample) for sample in samples])
+    limited = (postures[..., None, :] == LIMITS).any(axis=-2).mean(axis=(0, 1))
+    notes += [
+        f"{joint} is held at its limit in {share:.1%} of the postures."
+        for joint, share in zip(JOINTS, limited, strict=True)
+        if share
+    ]
     return MovementSet(
         chain,
         names,
-        postures=np.array([fit_postures(chain, *sample) for sample in samples]),
-        hand=np.array([points[:, -1] for points, _ in samples]),
+        postures,
+        hand=points[:, :, -1],
         durations=np.array([end - start for _, _, (start, end) in reaches]),
         held_out=np.argsort(np.argsort(names, kind="stable")) % 2 == 1,
         notes=tuple(dict.fromkeys(notes)),
+        points=points,
     )
 
 
@@ -121,7 +137,7 @@ def _spans(cuts: Any, count: int) -> list[list[tuple[float, float]]]:
 
 def _resample(
     recording: Recording, start: float, end: float
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     time = recording.time
     if not time[0] <= start < end <= time[-1]:
         raise ValueError(
@@ -134,7 +150,13 @@ def _resample(
     if np.isnan(recording.points[span]).any():
         raise ValueError(f"{recording.name} has a gap between {start} and {end} s.")
     steps = np.linspace(start, end, REACH_STEPS)
-    fronts = make_interp_spline(
-        time[span], recording.fronts[span], 1, check_finite=False
+
+    def between(values: np.ndarray) -> np.ndarray:
+        line = make_interp_spline(time[span], values[span], 1, check_finite=False)
+        return line(steps)
+
+    return (
+        PchipInterpolator(time[span], recording.points[span])(steps),
+        between(recording.fronts),
+        None if recording.folds is None else between(recording.folds),
     )
-    return PchipInterpolator(time[span], recording.points[span])(steps), fronts(steps)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from nengo_cerebellum.mocap.vectors import unit
+
 # Of the forearm's length: how far the middle of the palm lies beyond the wrist.
 PALM_SHARE = 0.2
 
@@ -12,7 +14,7 @@ PALM_SHARE = 0.2
 class Recording:
     """An arm in the trunk's frame, in metres. A left arm is mirrored into a right.
 
-    Frames in a gap hold NaN, and so do ``fronts`` that the file does not show.
+    Frames in a gap hold NaN, and so do directions that the file does not show.
     """
 
     time: np.ndarray  # (frames,), s
@@ -21,6 +23,8 @@ class Recording:
     notes: list[str] = field(default_factory=list)  # what had to be assumed
     name: str = ""
     side: str = "right"
+    folds: np.ndarray | None = None  # (frames, 3): the way that the elbow bends
+    parts: dict[str, str] = field(default_factory=dict)  # the file's name for each
 
     @property
     def hand(self) -> np.ndarray:
@@ -35,16 +39,10 @@ class Recording:
         )
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Vectors scaled to length 1, or NaN if they have none."""
-    length = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.where(length > 0, length, np.nan)
-
-
 def trunk_axes(forward: np.ndarray, up: np.ndarray, side: str) -> np.ndarray:
     """Rows that point outward on this ``side``, forward and exactly ``up``."""
-    up = unit(up)
     right = unit(np.cross(forward, up))
+    up = np.broadcast_to(unit(up), right.shape)
     outward = right if side == "right" else -right
     return np.stack([outward, np.cross(up, right), up], axis=-2)
 
@@ -53,11 +51,17 @@ def in_trunk_frame(
     time: np.ndarray,
     axes: np.ndarray,
     points: list[np.ndarray],
-    fronts: list[np.ndarray | None],
+    *,
+    front: np.ndarray | None = None,
+    thumb: np.ndarray | None = None,
+    fold: np.ndarray | None = None,
 ) -> Recording:
-    """Express five ``points`` and two ``fronts`` along ``axes``, from the first."""
-    unseen = np.full_like(points[0], np.nan)
-    directions = np.stack([unseen if f is None else unit(f) for f in fronts], axis=1)
+    """Express five ``points``, from the first, and the directions along ``axes``."""
     turn = np.swapaxes(axes, -1, -2)
-    relative = np.stack(points, axis=1) - points[0][:, None]
-    return Recording(time, relative @ turn, directions @ turn)
+    directions = np.full((len(time), 3, 3), np.nan)
+    for i, direction in enumerate([front, thumb, fold]):
+        if direction is not None:
+            directions[:, i] = unit(direction)
+    directions = directions @ turn
+    relative = np.stack([point - points[0] for point in points], axis=1)
+    return Recording(time, relative @ turn, directions[:, :2], folds=directions[:, 2])

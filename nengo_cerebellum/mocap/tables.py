@@ -1,66 +1,185 @@
 """Read TRC, MOT, STO and CSV files: tables of markers, angles or one segment's pose."""
 
 import re
-from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from nengo_cerebellum.mocap.captures import Angles, Capture, Points, Pose
-from nengo_cerebellum.mocap.units import ANGLE_UNITS, LENGTH_UNITS
+from nengo_cerebellum.mocap.clocks import Clock
+from nengo_cerebellum.mocap.headers import read_header
+from nengo_cerebellum.mocap.segments import with_rotations
+from nengo_cerebellum.mocap.units import ANGLE_UNITS, LENGTH_UNITS, TIME_UNITS
 from nengo_cerebellum.text import Row, cells, numbers, read_lines, split_table
 
-_UNITS = {*LENGTH_UNITS, *ANGLE_UNITS, "s", "sec", "seconds", "ms"}
-_WITH_UNIT = re.compile(r"(.*?)(?:\s*[(\[](.*)[)\]]|[_ ](\w+))")
-_AXIS = re.compile(r"(?:(.*?)[\s_.:]*(?:pos(?:ition)?[\s_.:]*)?)([xyz])\d*", re.I)
-_QUATERNION = re.compile(r"q(?:uat)?_?[0-4wxyz]", re.I)
-_WORD = re.compile(r"(?!nan?$|n/a$|null$|none$)[^\W\d].*", re.I)
+_AXIS_LAST = re.compile(
+    r"(?P<name>.*?)[\W_]*(?:pos(?:ition)?[\W_]*)?(?P<axis>[xyz])\d*\W?", re.I
+)
+_AXIS_FIRST = re.compile(r"(?:pos[\W_]*)?(?P<axis>[xyz])[\W_]+(?P<name>.+)", re.I)
+_COORDINATE = re.compile(r".*(rot|rotation|trans|_t)", re.I)  # as OpenSim's pelvis_tx
+_QUATERNION = re.compile(r"(?:q|quat\w*|ori\w*|rot\w*)[\W_]?([0-4wxyz])", re.I)
+_WORD = re.compile(r"(?!nan?$|n/a$|null$|none$|inf$)[^\W\d].*|.*[:{\[].*", re.I)
 _SECTION = re.compile(
     r"\W*(trajectories|devices|joints|model outputs|segments)\W*", re.I
 )
-_TIME = {"time", "t", "timestamp", "seconds"}
+# Headings without their case, spaces and signs, the likeliest first.
+_TIME = "time t seconds timestamp timestamps times elapsed elapsedtime reltime"
+_FRAME = "frame frames fnum framenumber framenum frameno frameindex frameidx frameid"
+_MARKER = "keypoint marker landmark joint bodypart name label"
 
 
 def read_table(path: Path) -> Capture:
-    """Whatever the table's column names show it to be."""
-    header, lines, delimiter = split_table(_only_trajectories(read_lines(path)))
-    names, units = _columns(header)
+    """Whatever the table's header shows it to be."""
+    table = _Table(_only_trajectories(read_lines(path)))
+    names, units = table.header.names, table.header.units
+    triples = {n: c for n, c in _triples(names).items() if not _COORDINATE.fullmatch(n)}
+    points = {
+        name: columns
+        for name, columns in triples.items()
+        if units[columns[0]] in ("", *LENGTH_UNITS)
+    }
+    quaternion = {
+        match[1].lower(): i
+        for i, name in enumerate(names)
+        if (match := _QUATERNION.fullmatch(name))
+    }
+    if "" in points and len(quaternion) == 4:
+        return _pose(table, points[""], quaternion)
+    if "" in points and (marker := table.column(_MARKER)) is not None:
+        return _row_per_marker(table, points[""], marker)
+    # A model's table may have the odd x, y and z among its angles.
+    if (3 * len(points) > len(names) / 2) or (
+        len(points) >= 3 and not table.header.angle_unit
+    ):
+        return _points(table, points)
+    for name, (column, *_) in triples.items():
+        if units[column] not in ("", *LENGTH_UNITS) and 6 * len(triples) >= len(names):
+            raise ValueError(
+                f"its x, y and z columns are no positions: {name!r} is in "
+                f"{units[column]}. Export the markers in 3D."
+            )
+    if sum(bool(re.search(r"[\W_]y$", name, re.I)) for name in names) >= max(
+        3, len(names) / 6
+    ):
+        raise ValueError("its markers lack an x, y or z. Give positions in 3D.")
+    return _angles(table)
 
-    def read(columns: list[int]) -> tuple[np.ndarray | None, np.ndarray]:
-        clock = [i for i, name in enumerate(names) if name.lower() in _TIME][:1]
-        values = numbers(lines, delimiter, clock + columns, len(names))
-        if clock:
-            per_second = 1000 if units[clock[0]] == "ms" else 1
-            return values[:, 0] / per_second, values[:, 1:]
-        rate = _vicon_rate(header)
-        return np.arange(len(values)) / rate if rate else None, values
 
-    triples = _triples(names)
-    quaternion = [i for i, name in enumerate(names) if _QUATERNION.fullmatch(name)]
-    if len(quaternion) == 4 and "" in triples:
-        time, values = read(triples[""] + quaternion)
-        return Pose(time, values[:, :3], values[:, 3:], units[triples[""][0]])
-    if triples and 6 * len(triples) >= len(names):
-        columns = [column for triple in triples.values() for column in triple]
-        time, values = read(columns)
-        stated = {units[column] for column in columns} & set(LENGTH_UNITS)
+class _Table:
+    """A header, and the lines below it, whose columns are parsed on demand."""
+
+    def __init__(self, lines: list[str]):
+        for line in lines[:20]:
+            if kind := re.match(r"\W*datatype\W+(?!double)(\w+)", line, re.I):
+                raise ValueError(
+                    f"its cells are of type {kind[1]}. Give a TRC file of markers, or "
+                    "the result of inverse kinematics."
+                )
+        rows, self.lines, self.delimiter = split_table(lines)
+        self.first = cells(self.lines[0][1], self.delimiter)
+        self.header = read_header(rows, self.first)
+
+    def column(self, headings: str) -> int | None:
+        plain = [re.sub(r"[\W_]", "", name.lower()) for name in self.header.names]
+        return next((plain.index(h) for h in headings.split() if h in plain), None)
+
+    def words(self, column: int, count: int) -> Row:
+        return [cells(line, self.delimiter)[column] for _, line in self.lines[:count]]
+
+    def is_text(self, column: int) -> bool:
+        return column < len(self.first) and bool(_WORD.fullmatch(self.first[column]))
+
+    def read(self, columns: list[int]) -> tuple[Clock, np.ndarray]:
+        time, frame = self.column(_TIME), self.column(_FRAME)
+        counters = [i for i in (time, frame) if i is not None and not self.is_text(i)]
+        values = numbers(
+            self.lines, self.delimiter, counters + columns, len(self.header.names)
+        )
+        counted: dict[int | None, np.ndarray] = dict(
+            zip(counters, values.T, strict=False)
+        )
+        clock = Clock(counted.get(frame, np.arange(len(values))), self.header.rate)
+        if time is not None and time in counted:
+            unit = self.header.units[time]
+            clock = clock._replace(
+                stamps=counted[time], unit=unit * (unit in TIME_UNITS)
+            )
+        elif time is not None:
+            stamps = _dates(self.words(time, len(values)))
+            clock = clock._replace(stamps=stamps, unit="s")
+        return clock, values[:, len(counters) :]
+
+    def length_unit(self, columns: list[int]) -> str:
+        stated = {self.header.units[column] for column in columns} - {""}
         if len({LENGTH_UNITS[unit] for unit in stated}) > 1:
             raise ValueError(f"it mixes {' and '.join(sorted(stated))}. Use one unit.")
-        unit = stated.pop() if stated else _trc_unit(header)
-        positions = np.split(values, len(triples), axis=1)
-        return Points(time, dict(zip(triples, positions, strict=True)), unit)
+        return stated.pop() if stated else self.header.length_unit
 
-    # Columns of words, such as a trial's label, are no angles.
-    first = cells(lines[0][1], delimiter)
-    words = {i for i, cell in enumerate(first) if _WORD.fullmatch(cell)}
-    columns = [i for i, name in enumerate(names) if name and i not in words]
-    time, values = read(columns)
-    default = _opensim_unit(header)
+
+def _points(table: _Table, triples: dict[str, list[int]]) -> Points:
+    places = {name.lower(): i for i, name in enumerate(table.header.names)}
+    bones = {
+        name: [places[f"{name.lower()}_q{axis}"] for axis in "xyzw"]
+        for name in triples
+        if all(f"{name.lower()}_q{axis}" in places for axis in "xyzw")
+    }
+    columns = [column for triple in triples.values() for column in triple]
+    clock, values = table.read(columns + [i for four in bones.values() for i in four])
+    positions = {name: values[:, 3 * i : 3 * i + 3] for i, name in enumerate(triples)}
+    turns = values[:, len(columns) :]
+    quaternions = {name: turns[:, 4 * i : 4 * i + 4] for i, name in enumerate(bones)}
+    return with_rotations(
+        Points(clock, positions, table.length_unit(columns)), quaternions
+    )
+
+
+def _row_per_marker(table: _Table, triple: list[int], marker: int) -> Points:
+    clock, values = table.read(triple)
+    by_frame = table.column(_FRAME) is not None
+    key = clock.frames if by_frame else clock.stamps
+    if key is None:
+        raise ValueError("it has a row per marker, so it needs a column 'frame'.")
+    _, firsts, frame = np.unique(key, return_index=True, return_inverse=True)
+    names, which = np.unique(table.words(marker, len(values)), return_inverse=True)
+    if len(np.unique(frame * len(names) + which)) < len(values):
+        raise ValueError(
+            "it has a marker twice in one frame. Give each subject, and each trial, "
+            "a file of its own."
+        )
+    if len(names) * len(firsts) > 20 * len(values):
+        raise ValueError("its rows hardly ever share a frame. Number the frames.")
+    positions = np.full((len(names), len(firsts), 3), np.nan)
+    positions[which, frame] = values
+    clock = clock._replace(
+        frames=clock.frames[firsts] if by_frame else np.arange(len(firsts)),
+        stamps=None if clock.stamps is None else clock.stamps[firsts],
+    )
+    markers = dict(zip(names.tolist(), positions, strict=True))
+    return Points(clock, markers, table.length_unit(triple))
+
+
+def _pose(table: _Table, triple: list[int], quaternion: dict[str, int]) -> Pose:
+    order = sorted(quaternion)  # w, x, y, z; or by number
+    clock, values = table.read(triple + [quaternion[key] for key in order])
+    unit = table.length_unit(triple)
+    return Pose(clock, values[:, :3], values[:, 3:], "w" in quaternion, unit)
+
+
+def _angles(table: _Table) -> Angles:
+    names, units = table.header.names, table.header.units
+    found = {}
+    for i, name in enumerate(names):
+        # OpenSim 4 writes a coordinate as /jointset/JOINT/COORDINATE/value.
+        state = re.fullmatch(r".*?([^/]+)/value", name, re.I)
+        usable = units[i] in ("", *ANGLE_UNITS, *LENGTH_UNITS)
+        if name and usable and not table.is_text(i) and not name.endswith("/speed"):
+            found[state[1] if state else name] = i
+    clock, values = table.read(list(found.values()))
     return Angles(
-        time,
-        {names[column]: values[:, i] for i, column in enumerate(columns)},
-        {names[column]: units[column] or default for column in columns},
+        clock,
+        dict(zip(found, values.T, strict=True)),
+        {name: units[i] or table.header.angle_unit for name, i in found.items()},
     )
 
 
@@ -77,52 +196,15 @@ def _only_trajectories(lines: list[str]) -> list[str]:
     return lines
 
 
-def _columns(header: list[Row]) -> tuple[Row, Row]:
-    """Each column's name and unit, from up to three rows: names, axes and units."""
-    rows = [row for row in header if sum(map(bool, row)) > 1]
-    unit_row: Row = []
-    while rows:
-        last = [cell.strip("()[]").lower() for cell in rows[-1]]
-        if sum(cell in _UNITS or cell == "-" for cell in last) < 2:
-            break
-        unit_row, rows = last, rows[:-1]
-    if not rows:
-        raise ValueError("its columns have no names. Add a row of names above them.")
-    names = rows[-1]
-    axes = [i for i, name in enumerate(names) if re.fullmatch(r"[xyzXYZ]\d*", name)]
-    if len(axes) > 3 and len(rows) > 1:  # each marker is named above its three axes
-        above = rows[-2] + [""] * len(names)
-        names = [name or above[i] for i, name in enumerate(names)]
-        for k in range(0, len(axes), 3):
-            first = axes[k]
-            marker = max(above[first : first + 3])
-            below = [names[i][:1].lower() for i in axes[k : k + 3] if above[i]]
-            if below == ["z"]:
-                raise ValueError(
-                    f"{marker!r} stands above a Z column, so it is unclear which "
-                    "columns are its own. Put each marker's name above its X."
-                )
-            for i in range(first, min(first + 3, len(names))):
-                names[i] = marker and f"{marker}_{names[i][:1]}"
-    while names and not names[-1]:
-        names = names[:-1]
-    units = unit_row + [""] * len(names)
-    for i, name in enumerate(names):
-        match = _WITH_UNIT.fullmatch(name)
-        if match and (unit := (match[2] or match[3] or "").lower()) in _UNITS:
-            names[i], units[i] = match[1], unit
-    repeated = [name for name, count in Counter(names).items() if name and count > 1]
-    if repeated:
-        raise ValueError(f"two columns are named {repeated[0]!r}. Rename one.")
-    return names, units
-
-
 def _triples(names: Row) -> dict[str, list[int]]:
     """The x, y and z columns of each point that has all three."""
     found: dict[str, dict[str, int]] = {}
     for column, name in enumerate(names):
-        if match := _AXIS.fullmatch(name):
-            found.setdefault(match[1], {})[match[2].lower()] = column
+        numbered = re.fullmatch(r"([xyz])(\d+)", name, re.I)
+        for pattern in (_AXIS_FIRST, _AXIS_LAST):
+            if match := pattern.fullmatch(name):
+                point = numbered[2] if numbered else match["name"]
+                found.setdefault(point, {})[match["axis"].lower()] = column
     return {
         name: [axes[axis] for axis in "xyz"]
         for name, axes in found.items()
@@ -130,21 +212,9 @@ def _triples(names: Row) -> dict[str, list[int]]:
     }
 
 
-def _trc_unit(header: list[Row]) -> str:
-    for keys, values in pairwise(header):
-        for key, value in zip(keys, values, strict=False):
-            if key.lower() == "units":
-                return value.lower()
-    return ""
+def _dates(words: Row) -> np.ndarray:
+    """Seconds from dates, or times of day."""
+    import pandas as pd
 
-
-def _vicon_rate(header: list[Row]) -> float | None:
-    for title, below in pairwise(header):
-        if max(title).lower() == "trajectories":
-            return float(max(below).replace(",", "."))
-    return None
-
-
-def _opensim_unit(header: list[Row]) -> str:
-    text = "".join(cell for row in header for cell in row).lower().replace(" ", "")
-    return "deg" if "indegrees=yes" in text else "rad" if "indegrees=no" in text else ""
+    dates = pd.to_datetime(words, format="mixed", errors="coerce", utc=True)
+    return np.asarray((dates - dates[0]).total_seconds())

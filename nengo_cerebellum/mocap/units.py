@@ -4,10 +4,30 @@ import numpy as np
 
 from nengo_cerebellum.plants.chain import Chain
 
-LENGTH_UNITS = {"m": 1.0, "meters": 1.0, "metres": 1.0, "cm": 0.01, "mm": 0.001}
-LENGTH_UNITS |= {"in": 0.0254, "inches": 0.0254}
-ANGLE_UNITS = dict.fromkeys(["deg", "degrees", "°"], np.pi / 180)
-ANGLE_UNITS |= dict.fromkeys(["rad", "radians"], 1.0)
+
+def _spellings(units: dict[str, float]) -> dict[str, float]:
+    return {name: size for names, size in units.items() for name in names.split()}
+
+
+LENGTH_UNITS = _spellings(
+    {
+        "m meter meters metre metres": 1.0,
+        "dm": 0.1,
+        "cm centimeters centimetres": 0.01,
+        "mm millimeters millimetres": 0.001,
+        "in inch inches": 0.0254,
+        "ft feet": 0.3048,
+    }
+)
+ANGLE_UNITS = _spellings({"deg degs degree degrees °": np.pi / 180, "rad radians": 1.0})
+TIME_UNITS = _spellings(
+    {
+        "s sec secs second seconds": 1.0,
+        "ms msec millis milliseconds": 1e-3,
+        "µs μs us usec microseconds": 1e-6,
+        "ns nsec nanoseconds": 1e-9,
+    }
+)
 
 # No two of these units put the same arm within the adult range.
 _USUAL_UNITS = {
@@ -17,6 +37,7 @@ _USUAL_UNITS = {
     "inches": 0.0254,
     "the CMU database's unit": 0.0254 / 0.45,
 }
+TYPICAL_ARM = Chain().upper_arm + Chain().forearm
 _ADULT_ARM = (0.35, 0.75)  # m, from shoulder to wrist
 _ANY_ARM = (0.1, 0.9)
 
@@ -32,9 +53,13 @@ def metres_per_unit(arm_length: float, stated: str) -> tuple[float, list[str]]:
     for name, scale in _USUAL_UNITS.items():
         if _ADULT_ARM[0] < scale * arm_length < _ADULT_ARM[1]:
             return scale, [f"{doubt}Lengths taken as {name}, from the arm's size."]
-    typical = Chain().upper_arm + Chain().forearm
-    return typical / arm_length, [
-        f"{doubt}No usual unit fits; the arm is scaled to {typical:.2f} m."
+        if doubt and name == "millimetres":  # only these three get mixed up
+            raise ValueError(
+                f"its arm is {arm_length:.3g} {stated} from shoulder to wrist, which "
+                "no arm is. Correct the unit, or name the parts with --map PART=NAME."
+            )
+    return TYPICAL_ARM / arm_length, [
+        f"No usual unit fits; the arm is scaled to {TYPICAL_ARM:.2f} m."
     ]
 
 

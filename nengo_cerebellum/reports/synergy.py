@@ -6,6 +6,7 @@ import numpy as np
 
 from nengo_cerebellum.reports import synergy_figures as figures
 from nengo_cerebellum.reports.page import Section, write_report
+from nengo_cerebellum.reports.recorded_arm import recorded_arm_sections
 from nengo_cerebellum.reports.synergy_animation import write_animation
 from nengo_cerebellum.reports.synergy_drawing import NAMES
 from nengo_cerebellum.reports.synergy_text import TERMS, lead
@@ -99,6 +100,7 @@ def _sections(folder: Path, study: SynergyStudy) -> list[Section]:
         "" if study.plain else " Grey lines are the same network with plain training."
     )
     return [
+        *recorded_arm_sections(study.movements),
         Section(
             "arm",
             "The arm under each controller",

@@ -29,7 +29,9 @@ def test_the_synthetic_run(tmp_path):
         np.testing.assert_allclose(saved[kind], again)
     assert (tmp_path / "report.html").read_text().count("data:image/") == 6
     assert json.loads((tmp_path / "run.json").read_text())["seed"] == 4
-    assert {file.name for file in tmp_path.iterdir()} == OUTPUTS["synergy"]
+    assert {file.name for file in tmp_path.iterdir()} == OUTPUTS["synergy"] - {
+        "recorded_arm.png"
+    }
     assert "--overwrite" in synergy("--out", tmp_path).output
 
 
@@ -45,6 +47,7 @@ def test_one_file_is_enough_and_its_name_stays_text(tmp_path):
     assert result.exit_code == 0, result.output
     page = (tmp_path / "run" / "report.html").read_text()
     assert "trained on those reaches alone" in page
+    assert (tmp_path / "run" / "recorded_arm.png").is_file()
     assert "nothing tests generalisation" in page
     assert "No reach was found in still &amp; quiet.csv" in page
 
@@ -57,6 +60,8 @@ def test_one_file_is_enough_and_its_name_stays_text(tmp_path):
         (["."], "it is a folder"),
         (["--restarts", 0], "restarts"),
         (["--side", "left"], "describe files"),
+        (["--model", "arm.osim"], "describe files"),
+        (["a.mot", "--model", "arm.osim"], "arm.osim: there is no such file"),
         (["a.bvh", "--body", 2], "Give no file"),
         (["a.bvh", "--map", "elbow"], "PART=NAME"),
         (["a.bvh", "--map", "elbow=a", "--map", "elbow=b"], "twice"),

@@ -13,15 +13,18 @@ def test_the_chain_and_its_angles_are_recovered(reach, write):
     movements = cut_movements(recordings)
     np.testing.assert_allclose(movements.chain.lengths, reach.chain.lengths, atol=1e-4)
     assert movements.fit_error < 1e-4
-    # Markers do not show the collarbone's roll, which the shoulder then shares.
-    np.testing.assert_allclose(movements.postures[0, -1, 6:], reach.end[6:], atol=0.04)
+    np.testing.assert_allclose(movements.postures[0, -1], reach.end, atol=0.02)
     np.testing.assert_allclose(find_reaches(recordings[0]), [(0.3, 1.0)], atol=0.07)
 
 
-def test_the_arm_that_moves_is_chosen_and_a_left_one_is_mirrored(reach, write):
+def left_reaches(reach):
     resting = copy(reach)
     resting.points, resting.postures = reach.points[[0] * 70], reach.postures[[0] * 70]
-    path = write(reach.rows(resting.markers("R") | reach.markers("L")))
+    return resting.markers("R") | reach.markers("L")
+
+
+def test_the_arm_that_moves_is_chosen_and_a_left_one_is_mirrored(reach, write):
+    path = write(reach.rows(left_reaches(reach)))
     (recording,) = read_recordings(path)
     assert recording.side == "left"
     np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
@@ -57,10 +60,89 @@ def test_unknown_names_are_listed_and_can_be_mapped(reach, write):
     np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
 
 
-def test_two_subjects_are_not_mixed(reach, write):
-    markers = {f"{who}:{n}": p for who in "AB" for n, p in reach.markers().items()}
-    with pytest.raises(FileError, match="both 'A:RSHO' and 'B:RSHO'"):
+def test_two_subjects_are_not_mixed_and_one_name_chooses(reach, write):
+    markers = {f"A:{name}": p for name, p in reach.markers().items()}
+    markers |= {f"B:{name}": 0.9 * p for name, p in reach.markers().items()}
+    path = write(reach.rows(markers))
+    with pytest.raises(FileError, match=r"both 'A:RSHO' and 'B:RSHO'.*--map"):
+        read_recordings(path)
+    (recording,) = read_recordings(path, names={"shoulder": "B:RSHO"})
+    np.testing.assert_allclose(recording.points, 0.9 * reach.points, atol=1e-4)
+    del markers["B:RELB"]
+    with pytest.raises(FileError, match="'A:RELB', but other parts are of 'B'"):
+        read_recordings(write(reach.rows(markers)), names={"shoulder": "B:RSHO"})
+
+
+def test_mapped_names_do_not_mix_the_arms(reach, write):
+    markers = {n.replace("ELB", "M7"): p for n, p in left_reaches(reach).items()}
+    path = write(reach.rows(markers))
+    (recording,) = read_recordings(path, names={"elbow": "LM7"})
+    np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
+    with pytest.raises(FileError, match="elbow=LM7 of the left"):
+        read_recordings(path, names={"elbow": "LM7"}, side="right")
+
+
+def test_a_resting_arm_does_not_stand_in_for_the_one_that_moves(reach, write):
+    markers = left_reaches(reach)
+    markers["LELB"] = markers["LELB"] * np.nan
+    with pytest.raises(FileError, match=r"(?s)left arm moves more.*mostly hidden"):
         read_recordings(write(reach.rows(markers)))
+    markers["LELB"] = markers["C7"]
+    with pytest.raises(FileError, match="right arm can be read, with --side"):
+        read_recordings(write(reach.rows(markers)))
+    files = [write(reach.rows(reach.markers(side))) for side in "RL"]
+    with pytest.raises(FileError, match="lacks the shoulder"):
+        read_recordings(files)
+
+
+def test_a_centre_is_not_averaged_with_a_medial_marker(reach, write):
+    markers = reach.markers()
+    centre = markers["RElbow"] = markers.pop("RELB")
+    markers["r_melbow"] = centre + 0.02
+    path = write(reach.rows(markers))
+    with pytest.raises(FileError, match="--map 'elbow=RElbow' or"):
+        read_recordings(path)
+    markers["r_lelbow"] = centre - 0.02
+    for (recording,) in (
+        read_recordings(path, names={"elbow": "RElbow"}),
+        read_recordings(write(reach.rows(markers))),
+    ):
+        np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("swapped", "message"),
+    [
+        (("RELB", "RSHO"), "no right arm can move so"),
+        (("RELB", "RFIN"), "no right arm can move so"),
+        (("CLAV", "C7"), "no right arm can move so"),
+        (("CLAV", "STRN"), "no right arm can move so"),
+        (("RWRA", "RWRB"), "forearm_supination is about"),
+    ],
+)
+def test_swapped_markers_make_no_arm(reach, write, swapped, message):
+    markers = reach.markers()
+    markers |= zip(swapped, [markers[name] for name in swapped[::-1]], strict=True)
+    with pytest.raises(FileError, match=message):
+        read_recordings(write(reach.rows(markers)))
+
+
+def test_a_stray_marker_is_a_gap_or_can_be_left_out(reach, write):
+    markers = reach.markers()
+    markers["RFIN"][30:33] += 1
+    (recording,) = read_recordings(write(reach.rows(markers)))
+    np.testing.assert_allclose(recording.points, reach.points, atol=0.002)
+    markers["RFIN"] += 1
+    path = write(reach.rows(markers))
+    with pytest.raises(FileError, match=r"(?s)hand is.*knuckle=RFIN.*PART=none"):
+        read_recordings(path)
+    (recording,) = read_recordings(path, names={"knuckle": "none"})
+    np.testing.assert_allclose(recording.points[:, :4], reach.points[:, :4], atol=1e-4)
+
+
+def test_a_part_of_another_kind_of_file_is_not_ignored(reach, write):
+    with pytest.raises(FileError, match="'arm_flex' is no part of such a file"):
+        read_recordings(write(reach.rows(reach.markers())), names={"arm_flex": "C7"})
 
 
 def test_an_arm_without_a_trunk(reach, write):

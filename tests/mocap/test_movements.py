@@ -9,6 +9,9 @@ from nengo_cerebellum.mocap import (
     find_reaches,
     synthetic_catches,
 )
+from nengo_cerebellum.mocap.anatomy import LIMITS
+from nengo_cerebellum.mocap.fitting import fit_postures
+from nengo_cerebellum.plants.chain import Chain, kinematics
 
 
 def recording(points, name="reach"):
@@ -39,6 +42,36 @@ def test_given_cuts_are_used(reach):
     np.testing.assert_allclose(movements.hand[0, [0, -1]], reach.points[[10, 40], -1])
     with pytest.raises(ValueError, match="runs from 0 to"):
         cut_movements([recording(reach.points)], [[(0.2, 80)]])
+
+
+def seen(postures):
+    poses = [kinematics(Chain().lengths, posture) for posture in postures]
+    return np.array([pose[0] for pose in poses]), np.array([p[2][::3] for p in poses])
+
+
+def test_any_posture_within_the_limits_is_fitted_as_itself():
+    postures = np.random.default_rng(0).uniform(*0.9 * LIMITS, (300, 10))
+    postures[:, 6] = np.abs(postures[:, 6]).clip(min=0.4)
+    fitted = fit_postures(Chain(), *seen(postures))
+    np.testing.assert_allclose(fitted, postures, atol=1e-6)
+
+
+def test_the_shoulder_does_not_spin_as_a_noisy_elbow_comes_straight(reach):
+    postures = np.tile(reach.end, (25, 1))
+    postures[:, 6] = np.radians(np.linspace(60, -30, 25).clip(min=-5))
+    points, fronts = seen(postures)
+    points[:, 1:] += np.random.default_rng(0).normal(0, 0.001, (25, 4, 3))
+    fitted = fit_postures(Chain(), points, fronts)
+    np.testing.assert_allclose(fitted[:, 3:8], postures[:, 3:8], atol=np.radians(5))
+
+
+def test_a_forearm_that_turns_too_far_does_not_wrap_around(reach):
+    postures = np.tile(reach.end, (25, 1))
+    postures[:, 7] = np.radians(np.linspace(-60, -200, 25))
+    fitted = fit_postures(Chain(), *seen(postures))
+    np.testing.assert_allclose(
+        fitted[:, 7], postures[:, 7].clip(min=LIMITS[0, 7]), atol=0.1
+    )
 
 
 def test_synthetic_catches_are_not_made_of_three_synergies():

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 from nengo_cerebellum.files import FileError
 from nengo_cerebellum.mocap import cut_movements, read_recordings
@@ -30,9 +29,6 @@ def read(pattern):
         ("pyomeca/*.c3d", 580),
         ("pyomeca/*.csv", 580),
         ("pyomeca/*.trc", 93),
-        ("pyomeca/*.mot", 88),
-        ("rmr-solver/ABD01.mot", 1091),
-        ("rmr-solver/FLX01.mot", 794),
         ("handover/*.csv", 801),
     ],
 )
@@ -48,7 +44,12 @@ def test_reads_an_arm_that_the_chain_follows(pattern, frames):
 
 @pytest.mark.parametrize(
     ("pattern", "missing"),
-    [("pyomeca/*.sto", "lacks joint angles"), ("rmr-solver/*.trc", "lacks the wrist")],
+    [
+        ("pyomeca/*.sto", "lacks joint angles"),
+        ("rmr-solver/*.trc", "lacks the wrist"),
+        ("pyomeca/*.mot", "--model"),
+        ("rmr-solver/ABD01.mot", "--model"),
+    ],
 )
 def test_refuses_what_is_not_a_whole_arm(pattern, missing):
     with pytest.raises(FileError, match=missing):
@@ -59,15 +60,3 @@ def test_one_trial_reads_the_same_from_c3d_and_csv():
     np.testing.assert_allclose(
         read("pyomeca/*.c3d").points, read("pyomeca/*.csv").points, atol=1e-4
     )
-
-
-def test_opensim_angles_point_the_upper_arm_where_the_markers_do():
-    markers = np.loadtxt(FORMATS / "rmr-solver/ABD01.trc", skiprows=5)
-    thorax = np.loadtxt(FORMATS / "rmr-solver/ABD01.mot", skiprows=11)[:, 1:4]
-    into_thorax = Rotation.from_euler("XYZ", thorax, degrees=True).inv()
-    seen = into_thorax.apply(markers[:, 5:8] - markers[:, 2:5])[:, [2, 0, 1]]
-    posed = np.diff(read("rmr-solver/ABD01.mot").points, axis=1)[:, 1]
-    apart = np.arctan2(
-        np.linalg.norm(np.cross(seen, posed), axis=1), np.vecdot(seen, posed)
-    )
-    assert np.degrees(apart).mean() < 6

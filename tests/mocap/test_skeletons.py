@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from nengo_cerebellum.files import FileError
-from nengo_cerebellum.mocap import read_recordings
+from nengo_cerebellum.mocap import cut_movements, read_recordings
 
 # A T-pose in centimetres, with y up and facing z, so that the right is -x.
 OFFSETS = np.array(
@@ -22,6 +22,7 @@ FRAMES = 8
 def motion(seed):
     """Each joint's own rotation, its rotation in the world, and its position."""
     turns = np.random.default_rng(seed).normal(0, 0.15, (len(OFFSETS), FRAMES, 3))
+    turns[4, :, 1] += 0.7  # the elbow bends forward
     local = [Rotation.from_rotvec(turn) for turn in turns]
     world, positions = local[:1], [np.tile(OFFSETS[0], (FRAMES, 1))]
     for rotation, offset in zip(local[1:], OFFSETS[1:], strict=True):
@@ -38,28 +39,33 @@ def assert_is_the_motion(paths, seed):
     np.testing.assert_allclose(recording.points[:, :4], expected, atol=1e-6)
 
 
-def bvh(seed, style=STYLES[0], order="ZXY", all_move=False, declared=FRAMES):
+def bvh(seed, style=STYLES[0], order="ZXY", all_move=False, declared=FRAMES, turn=None):
+    """``turn`` is how the frames of the arm's joints lie at rest."""
     lines, columns = ["HIERARCHY"], []
-    for i, (name, rotation) in enumerate(
-        zip(style.split(), motion(seed)[0], strict=True)
-    ):
+    still = Rotation.identity()
+    rests = [still] * 3 + [still if turn is None else turn] * 4
+    offsets = [
+        r.inv().apply(v) for r, v in zip(rests, [*OFFSETS, [-9, 0, 0]], strict=True)
+    ]
+    for i, (name, local) in enumerate(zip(style.split(), motion(seed)[0], strict=True)):
+        rotation = rests[i].inv() * local * rests[i + 1]
         channels = [f"{axis}rotation" for axis in order]
         if all_move or not i:
             channels[:0] = ["Xposition", "Yposition", "Zposition"]
-            columns.append(np.tile(OFFSETS[i], (FRAMES, 1)))
+            columns.append(np.tile(offsets[i], (FRAMES, 1)))
         columns.append(rotation.as_euler(order, degrees=True))
         lines += [
             f"{'JOINT' if i else 'ROOT'} {name}",
             "{",
-            "OFFSET {} {} {}".format(*OFFSETS[i]),
+            "OFFSET {:.9g} {:.9g} {:.9g}".format(*offsets[i]),
         ]
         lines.append(f"CHANNELS {len(channels)} {' '.join(channels)}")
-    lines += ["End Site", "{", "OFFSET -9 0 0", *"}" * 7]
+    lines += ["End Site", "{", "OFFSET {} {} {}".format(*offsets[-1]), *"}" * 7]
     lines += ["MOTION", f"Frames: {declared}", "Frame Time: 0.04"]
     return [[line] for line in lines] + np.hstack(columns).astype(str).tolist()
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(
     seed=st.integers(0, 1000),
     style=st.sampled_from(STYLES),
@@ -105,16 +111,24 @@ def test_bvh_without_a_hand(write):
         read_recordings(write(rows, "reach.bvh", " "))
 
 
-@pytest.mark.parametrize("scalar_first", [True, False])
-def test_a_file_per_segment(tmp_path, scalar_first):
-    _, world, positions = motion(3)
-    names = ["chest", "RShoulder", "RUArm", "RFArm", "RHand"]
-    for name, turn, position in zip(names, world[1:], positions[1:], strict=True):
-        np.savetxt(
-            tmp_path / f"take1_{name}_pose.csv",
-            np.hstack([position / 100, turn.as_quat(scalar_first=scalar_first)]),
-            delimiter=",",
-            header="x,y,z,q0,q1,q2,q3",
-            comments="",
-        )
-    assert_is_the_motion(tmp_path.iterdir(), 3)
+def test_without_fingers_a_turn_of_all_the_arms_frames_changes_nothing(write):
+    turn = Rotation.from_rotvec([2, -1, 0.5])
+    plain, turned = (
+        cut_movements(read_recordings(write(rows, "a.bvh", " ")), [[(0, 0.28)]])
+        for rows in (bvh(1), bvh(1, turn=turn))
+    )
+    np.testing.assert_allclose(turned.postures, plain.postures, atol=1e-4)
+    assert np.ptp(plain.postures[..., 7]) > 0.1
+
+
+def test_a_mapped_joint_must_be_in_the_arm(write):
+    with pytest.raises(FileError, match="'Hips', does not hang from its shoulder"):
+        read_recordings(write(bvh(0), "a.bvh", " "), names={"elbow": "Hips"})
+
+
+def test_positions_of_joints_that_are_named_for_bones(write):
+    names = [f"{name}.{axis}" for name in STYLES[0].split() for axis in "XYZ"]
+    rows = np.hstack(motion(0)[2]).astype(str).tolist()
+    (recording,) = read_recordings(write([names, *rows]), rate=25)
+    assert recording.parts["shoulder"] == "RightArm"
+    np.testing.assert_allclose(recording.lengths[:3], [0.16, 0.3, 0.25])

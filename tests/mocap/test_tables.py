@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nengo_cerebellum.files import FileError
-from nengo_cerebellum.mocap import read_recordings, reading
+from nengo_cerebellum.mocap import find_reaches, read_recordings, reading
 
 quick = settings(max_examples=40, deadline=None, derandomize=True)
 
@@ -125,3 +125,54 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         file.truncate(reading.MAX_BYTES + 1)
     with pytest.raises(FileError, match="limit is 100 MB"):
         read_recordings(path)
+
+
+def timed(reach, write, heading, time, title=()):
+    names, *body = reach.rows(reach.markers())
+    body = [[str(t), *row[1:]] for t, row in zip(time, body, strict=True)]
+    return write([*title, [heading, *names[1:]], *body])
+
+
+@pytest.mark.parametrize(
+    ("heading", "time", "title", "rate"),
+    [
+        ("timestamp", 1.7e12 + 20 * np.arange(70), [], None),
+        ("timestamp", 3e9 * np.arange(70), [], 50),
+        ("time", [f"10:03:{n / 50:06.3f}" for n in range(70)], [], None),
+        ("time", np.arange(70), [], 50),
+        ("time", np.zeros(70), [["Sampling rate (Hz): 50"]], None),
+        ("frame", np.arange(70) + 9, [["fps", "50"]], 50),
+        ("time", np.arange(70) / 100, [["fps=50"]], 50),
+    ],
+)
+def test_clocks(reach, write, heading, time, title, rate):
+    assert_is_the_reach(timed(reach, write, heading, time, title), reach, rate=rate)
+
+
+@pytest.mark.parametrize(
+    ("time", "title", "rate", "message"),
+    [
+        (np.arange(70), [], None, "Give --rate"),
+        (np.arange(70) / 50, [], 60, "50 Hz, not 60. Leave out --rate"),
+        (np.arange(70) / 100, [["fps=50"]], None, "which is right with --rate"),
+    ],
+)
+def test_clocks_that_are_unclear(reach, write, time, title, rate, message):
+    with pytest.raises(FileError, match=message):
+        read_recordings(timed(reach, write, "time", time, title), rate=rate)
+
+
+def test_lost_rows_are_a_gap(reach, write):
+    rows = reach.rows(reach.markers())
+    (recording,) = read_recordings(write(rows[:20] + rows[45:]))
+    assert not find_reaches(recording)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("_z", "_score", "lack an x, y or z"), ("_x", "_x (mm/s)", "no positions")],
+)
+def test_columns_that_are_no_positions_in_space(reach, write, old, new, message):
+    names, *body = reach.rows(reach.markers())
+    with pytest.raises(FileError, match=message):
+        read_recordings(write([[name.replace(old, new) for name in names], *body]))
