@@ -14,7 +14,7 @@ SECTIONS = {
     "The circuit": "Microcomplex Physiology plot_health RangeWarning",
     "Learning": "LTPLTD TaughtRule Covariance EligibilityKernel AlphaKernel SineKernel",
     "Weights": "learned_weights save_weights load_weights FileError",
-    "Simulation": "Simulator KernelProcess kernel Delay",
+    "Simulation": "Simulator KernelProcess kernel register_kernel Delay",
     "Your own plant": "AdaptiveController DivergenceWarning TrackingLoop Plant "
     "FunctionPlant MuscleArm ControlLoop",
     "Tasks and runs": "Task Trial Run Watch",

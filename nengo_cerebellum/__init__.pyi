@@ -65,6 +65,7 @@ from .plasticity.rules import Covariance as Covariance
 from .plasticity.rules import TaughtRule as TaughtRule
 from .plasticity.weights import learned_weights as learned_weights
 from .reports.health import plot_health as plot_health
+from .simulator.registry import register_kernel as register_kernel
 from .simulator.simulator import Simulator as Simulator
 from .synergies import load_controller as load_controller
 from .synergies import save_controller as save_controller

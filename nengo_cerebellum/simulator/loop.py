@@ -1,172 +1,88 @@
-"""Calls any sequence of kernels from one compiled loop.
+"""Calls any sequence of steps from one compiled loop."""
 
-A call is laid out as a frame of 64-bit words: the kernel's address, then its
-arguments as Numba passes them. A few instructions, the `_entry`, unpack a frame.
-So a new model is only a new table of addresses, and no kernel is compiled for it.
-"""
-
-import functools
 import itertools
-import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
-from inspect import CO_VARARGS
 from typing import Any
 
-import llvmlite.binding as llvm
-import numba
 import numpy as np
-from nengo.exceptions import BuildError
-from numba import types
-from numba.core import cgutils
-from numba.core.errors import ForceLiteralArg
-from numba.extending import is_jitted
 
 from nengo_cerebellum.compiled.cache import cached_njit
-from nengo_cerebellum.compiled.kernels import Array, Step, Steps, intrinsic
+from nengo_cerebellum.compiled.kernels import Array, Parts, Step, Steps
+from nengo_cerebellum.simulator.batches import batched
+from nengo_cerebellum.simulator.frames import Frame, attempt, throw
+from nengo_cerebellum.simulator.threads import Team
+
+# The frames of each of its parts. Sections follow each other; parts may run at once.
+Section = list[list[Frame]]
 
 
-class Frame:
-    """A call of a compiled kernel, laid out for a `Loop`."""
-
-    def __init__(self, code: Any, arguments: tuple[Any, ...]):
-        self._owners = code, arguments  # of what the words point to
-        address = code.library.get_pointer_to_function(code.fndesc.llvm_func_name)
-        words = [address, *_words(arguments)]
-        is_float = tuple(isinstance(word, float) for word in words)
-        layout = "".join("d" if floating else "q" for floating in is_float)
-        self._words = np.frombuffer(struct.pack(layout, *words), np.int64)
-        self.entry = _entry(is_float)[0], self._words.ctypes.data
-
-
-def lower(step: Step) -> list[Frame | Step]:
-    """The calls that make up ``step``: frames, or as they are if they need Python."""
-    if isinstance(step, Steps):
-        return [call for part in step for call in lower(part)]
-    if isinstance(step, partial) and is_jitted(step.func) and not step.keywords:
-        arguments = _with_defaults(step.func, step.args)
-        if fits(arguments) and (code := _compile(step.func, arguments)):
-            return [Frame(code, arguments)]
-    return [step]
+def lower(step: Step) -> list[Section]:
+    """The sections that make up ``step``."""
+    sections: list[Section] = []
+    for shared, group in itertools.groupby(_unnested(step), lambda s: type(s) is Parts):
+        run: list[Any] = list(group)
+        if not shared:
+            sections.append([_frames(run)])
+        for parts in run if shared else ():
+            section = [_frames(_unnested(part, keep_parts=False)) for part in parts]
+            frames = [frame for part in section for frame in part]
+            in_python = any(frame.callbacks for frame in frames)
+            sections.append([frames] if in_python else section)
+    return sections
 
 
-def link(calls: Iterable[Frame | Step]) -> list[Callable[..., Any]]:
-    """``calls``, with each stretch of frames joined into one `Loop`."""
-    linked: list[Callable[..., Any]] = []
-    for compiled, group in itertools.groupby(calls, lambda c: isinstance(c, Frame)):
-        stretch: list[Any] = list(group)
-        linked += [Loop(stretch)] if compiled else stretch
-    return linked
+def _unnested(step: Step, keep_parts: bool = True) -> Iterator[Step]:
+    if isinstance(step, Steps) and not (keep_parts and type(step) is Parts):
+        for each in step:
+            yield from _unnested(each, keep_parts)
+    else:
+        yield step
+
+
+def _frames(steps: Iterable[Step]) -> list[Frame]:
+    return [Frame(step) for step in batched(steps)]
+
+
+def needs_python(sections: Iterable[Section]) -> bool:
+    frames = (frame for section in sections for part in section for frame in part)
+    return any(callback.when[0] for frame in frames for callback in frame.callbacks)
 
 
 class Loop:
-    """Runs ``frames`` without returning to Python."""
+    """``run(n)`` goes n times through ``sections``, on up to ``threads`` threads.
 
-    def __init__(self, frames: Sequence[Frame]):
-        self._frames = frames
-        self._entries = np.array([frame.entry for frame in frames], np.int64)
-        self(0)
+    Every other step takes a section's parts in reverse, and so begins with the data
+    that are still in the cache.
+    """
 
-    def __call__(self, repeats: int = 1) -> None:
-        _run(self._entries, repeats)
-
-
-def fits(value: Any) -> bool:
-    """Whether ``value`` can be laid out in a frame."""
-    if isinstance(value, tuple):
-        return all(map(fits, value))
-    if isinstance(value, np.ndarray):
-        return value.dtype.kind in "biufc" and value.dtype != np.float16
-    if type(value) is int:
-        return value.bit_length() < 64
-    return type(value) in (float, np.float64, np.int64)
-
-
-def _with_defaults(function: Any, given: tuple[Any, ...]) -> tuple[Any, ...]:
-    missing = function.py_func.__code__.co_argcount - len(given)
-    return given + (function.py_func.__defaults__ or ())[-missing:] * (missing > 0)
+    def __init__(self, sections: Sequence[Section], threads: int):
+        self._sections, self.needs_python = sections, needs_python(sections)
+        parts = [part for section in sections for part in section]
+        threads = min(threads, max(map(len, sections)))
+        if threads > 1:
+            starts = [np.cumsum([0, *map(len, each)]) for each in (parts, sections)]
+            self.run: Callable[[int], None] = Team(threads, _entries(parts), *starts)
+        else:
+            reverse = [part for section in sections for part in section[::-1]]
+            tables = np.stack([_entries(parts), _entries(reverse)])
+            run = _run_locked if self.needs_python else _run_unlocked
+            self.run = partial(run, tables, np.zeros(1, np.int64))
+            self.run(0)
+        if self.needs_python:  # as in Nengo
+            self.run = np.errstate(invalid="raise", divide="ignore")(self.run)
 
 
-def _kind(value: Any) -> types.Type:
-    kind = numba.typeof(value)
-    # Read-only arrays share the machine code of writable ones.
-    return kind.copy(readonly=False) if isinstance(kind, types.Array) else kind
+def _entries(parts: Iterable[list[Frame]]) -> Array:
+    return np.array([frame.entry for part in parts for frame in part], np.int64)
 
 
-def _words(value: Any) -> Iterator[float]:
-    if isinstance(value, tuple):
-        for item in value:
-            yield from _words(item)
-    elif isinstance(value, np.ndarray):
-        yield from (0, 0)  # no owner and no parent, so no reference counting
-        yield from (value.size, value.itemsize, value.ctypes.data)
-        yield from (*value.shape, *value.strides)
-    else:
-        yield value
-
-
-def _compile(function: Any, arguments: tuple[Any, ...]) -> Any:
-    """The code that takes exactly ``arguments``, if there can be any."""
-    source = function.py_func.__code__
-    if (
-        source.co_flags & CO_VARARGS
-        or source.co_kwonlyargcount
-        or source.co_argcount != len(arguments)
-    ):
-        return None
-    kinds = tuple(map(_kind, arguments))
-    if kinds not in function.overloads and function._can_compile:
-        with suppress(ForceLiteralArg):
-            function.compile(kinds)
-    code = function.overloads.get(kinds)
-    if code is None or code.objectmode:
-        return None
-    if code.signature.return_type != types.none:
-        raise BuildError(
-            f"The kernel {function.__name__} returns a value. Write it into the "
-            "output array instead."
-        )
-    return code
-
-
-@functools.cache
-def _entry(is_float: tuple[bool, ...]) -> tuple[int, Any]:
-    """The address of code that unpacks such a frame and calls it; and its owner."""
-    # As text, since llvmlite's builder would slow every start.
-    kinds = ["ptr", *("double" if floating else "i64" for floating in is_float[1:])]
-    lines = ["define i32 @enter(ptr %result, ptr %exception, ptr %frame) {"]
-    for i, kind in enumerate(kinds):
-        lines.append(f"%at{i} = getelementptr i64, ptr %frame, i64 {i}")
-        lines.append(f"%word{i} = load {kind}, ptr %at{i}")
-    values = "".join(f", {kind} %word{i}" for i, kind in enumerate(kinds) if i)
-    lines.append(f"%status = call i32 %word0(ptr %result, ptr %exception{values})")
-    module = "\n".join([*lines, "ret i32 %status }"])
-    machine = llvm.Target.from_default_triple().create_target_machine(jit=True)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(module), machine)
-    return engine.get_function_address("enter"), engine
-
-
-@intrinsic
-def _call(_: Any, entry: Any, frame: Any) -> Any:
-    """Call an `_entry` as Numba calls its own code, so that exceptions pass through."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        convention, kinds = context.call_conv, [types.voidptr]
-        prototype = convention.get_function_type(types.none, kinds)
-        function = builder.inttoptr(args[0], prototype.as_pointer())
-        values = [builder.inttoptr(args[1], cgutils.voidptr_t)]
-        status, _ = convention.call_function(
-            builder, function, types.none, kinds, values
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-
-    return types.none(entry, frame), emit
-
-
-@partial(cached_njit, nogil=True)
-def _run(entries: Array, repeats: int) -> None:
+def _run(tables: Array, turn: Array, repeats: int) -> None:
     for _ in range(repeats):
-        for i in range(len(entries)):
-            _call(entries[i, 0], entries[i, 1])
+        k = turn[0] = 1 - turn[0]
+        for i in range(tables.shape[1]):
+            throw(attempt(tables[k, i, 0], tables[k, i, 1]))
+
+
+# A loop that calls Python would wait for the interpreter's lock if it let go of it.
+_run_locked, _run_unlocked = cached_njit(_run), cached_njit(_run, nogil=True)

@@ -9,9 +9,8 @@ import nengo
 import numpy as np
 from nengo.simulator import SimulationData
 
-from nengo_cerebellum.compiled import kernel
-from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.simulator.loop import fits
+from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.simulator.frames import fits
 
 BUFFER_BYTES = 2**20
 
@@ -176,7 +175,7 @@ class RecordedData(SimulationData):
         return np.asarray(value) if isinstance(value, Samples) else value
 
 
-@kernel
+@inline
 def _record(
     step: Array, signal: Array, buffer: Array, filled: Array, period: float
 ) -> None:

@@ -1,13 +1,17 @@
-"""During a long wait: a notice that kernels compile, and a safe Ctrl-C."""
+"""During a long wait: a notice that kernels compile, a bar, and a safe Ctrl-C."""
 
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+from nengo.utils.progress import Progress, to_progressbar
 from numba.core import event
+
+REDRAW = 0.1  # s
 
 
 class _CompileNotice(event.Listener):
@@ -27,6 +31,31 @@ class _CompileNotice(event.Listener):
 def compile_notice() -> AbstractContextManager[Any]:
     """Tell the user if anything inside this block has to be compiled."""
     return event.install_listener("numba:compile", _CompileNotice())
+
+
+@contextmanager
+def shown_progress(bar: Any, steps: int) -> Iterator[Callable[[int], None]]:
+    """Yields the function to tell of steps done.
+
+    Nengo's tracker draws from a thread, and each run would wait 0.1 s for it to end.
+    """
+    bar, progress = to_progressbar(bar), Progress("Simulating", "Simulation", steps)
+    drawn = -REDRAW
+
+    def report(done: int) -> None:
+        nonlocal drawn
+        progress.step(done)
+        if time.monotonic() > drawn + REDRAW:
+            drawn = time.monotonic()
+            bar.update(progress)
+
+    try:
+        with progress:
+            report(0)
+            yield report
+    finally:
+        bar.update(progress)
+        bar.close()
 
 
 @contextmanager

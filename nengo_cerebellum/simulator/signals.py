@@ -1,33 +1,65 @@
-"""Keeps ``sim.signals`` the memory that kernels use, so that writes to it count."""
+"""Lays out ``sim.signals`` for kernels. It stays their memory, so that writes count."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import ItemsView, Sequence, ValuesView
 from typing import Any
 
 import numpy as np
-from nengo.builder import Model, Signal
+from nengo.builder import Model, Operator, Signal
 from nengo.builder.connection import BuiltConnection
 from nengo.builder.ensemble import BuiltEnsemble
 from nengo.builder.operator import DotInc
 from nengo.builder.probe import SimProbe
 from nengo.builder.signal import SignalDict
 
-from nengo_cerebellum.simulator.algebra import LONG_COLUMN
+from nengo_cerebellum.compiled.kernels import Array, Steps
+from nengo_cerebellum.compiled.signals import aligned_copy
 
+LONG_COLUMN = 16  # from this length on, a matrix is best applied column by column
 BUILT_MATRICES = {BuiltConnection: "weights", BuiltEnsemble: "scaled_encoders"}
 
 
+class Shortcut(Steps):
+    """Steps that are right only while users do not hold the ``watched`` signals.
+
+    Their kernels go the long way once the flag ``ended`` is set.
+    """
+
+    watched: Sequence[Signal]
+    ended: Array
+
+    def end(self) -> None:
+        self.ended[0] = 1
+
+    def reset(self) -> None:
+        """Forget what was kept outside the signals."""
+
+
 class WatchedSignals(SignalDict):
-    """Makes the call in ``watched`` when its signal is first fetched."""
+    """The signals as users get them. Fetching one ends the shortcuts that watch it."""
 
     def __init__(self, signals: SignalDict):
         super().__init__(signals)
-        self.watched: dict[Signal, Callable[[], None]] = {}
+        self._watched: dict[Signal, list[Shortcut]] = {}
+
+    def watch(self, shortcuts: Sequence[Shortcut]) -> None:
+        for shortcut in shortcuts:
+            for signal in shortcut.watched:
+                self._watched.setdefault(signal, []).append(shortcut)
 
     def __getitem__(self, key: Signal) -> Any:
-        if key in self.watched:
-            self.watched.pop(key)()
+        for shortcut in self._watched.pop(getattr(key, "base", key), ()):
+            shortcut.end()
         return super().__getitem__(key)
+
+    def items(self) -> ItemsView[Signal, Any]:
+        for signal in [each for each in self._watched if not each.readonly]:
+            self[signal]
+        return dict.items(self)
+
+    def values(self) -> ValuesView[Any]:
+        self.items()
+        return dict.values(self)
 
 
 def store_by_column(model: Model, signals: SignalDict) -> None:
@@ -65,3 +97,34 @@ def store_by_column(model: Model, signals: SignalDict) -> None:
 
 def _memory(array: Any) -> tuple[Any, ...]:
     return array.ctypes.data, array.shape, array.strides
+
+
+def store_together(
+    groups: Sequence[Sequence[Operator]], signals: SignalDict
+) -> list[dict[Signal, Array] | None]:
+    """Lay the vectors of each group's operators end to end, where they can be moved.
+
+    For each such group, gives the whole that each vector of its first operator starts.
+    """
+    wholes: dict[tuple[Signal, ...], Array] = {}
+    moved: set[Signal] = set()
+    found: list[dict[Signal, Array] | None] = []
+    for group in groups:
+        roles = list(zip(*(op.all_signals for op in group), strict=True))
+        new = [role for role in roles if role not in wholes]
+        every = [signal for role in new for signal in role]
+        if len(group) == 1 or len(set(every) - moved) < len(every):
+            found.append(None)
+            continue
+        moved.update(every)
+        for role in new:
+            whole = wholes[role] = aligned_copy(
+                np.concatenate([signals[s] for s in role])
+            )
+            ends = np.cumsum([signal.size for signal in role])
+            signals.update(zip(role, np.split(whole, ends[:-1]), strict=True))
+        found.append({role[0]: wholes[role] for role in roles})
+    for view in [each for each in signals if each.is_view and each.base in moved]:
+        del signals[view]
+        signals[view]  # made anew from its base
+    return found

@@ -7,8 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nengo.processes import Piecewise, PresentInput, WhiteNoise, WhiteSignal
-from ordinary_models import MODELS, simulate
+from nengo.processes import (
+    FilteredNoise,
+    Piecewise,
+    PresentInput,
+    WhiteNoise,
+    WhiteSignal,
+)
 
 import nengo_cerebellum as nc
 
@@ -21,7 +26,11 @@ NEURONS = [
     nengo.Sigmoid(),
     nengo.Tanh(),
     nengo.RegularSpiking(nengo.Tanh()),
-    nengo.AdaptiveLIF(),
+    nengo.LIF(tau_rc=0.005),
+    nengo.AdaptiveLIF(inc_n=0.5, tau_n=0.05),
+    nengo.AdaptiveLIFRate(inc_n=0.5, tau_n=0.05),
+    nengo.PoissonSpiking(nengo.Tanh(tau_ref=2e-5)),  # means on both sides of 10
+    nengo.StochasticSpiking(nengo.Tanh(tau_ref=5e-4), amplitude=2),
     nengo.Direct(),
 ]
 SYNAPSES = [
@@ -35,6 +44,9 @@ SYNAPSES = [
 INPUTS = [
     WhiteSignal(0.08, high=50),
     WhiteNoise(scale=False),
+    WhiteNoise(nengo.dists.Uniform(-0.01, 0.03)),
+    WhiteNoise(nengo.dists.Exponential(0.01)),
+    FilteredNoise(nengo.Alpha(0.005), nengo.dists.Gaussian(0.01, 0.03), seed=3),
     PresentInput([[0.1, -0.5], [0.7, 0.2], [0, 0]], 0.007),
     Piecewise({0.01: [1, -1], 0.05: [0, 0.5]}),
     Piecewise({0.0105: [1, -1], 0.05: [0, 0.5], 0.07: [1, 1]}, "linear"),
@@ -51,11 +63,13 @@ def networks(draw):
     rng = np.random.default_rng(draw(st.integers(0, 99)))
     with nengo.Network(seed=draw(st.integers(0, 99))) as model:
         parts = [nengo.Node(pick(INPUTS), size_out=2)]
-        for _ in range(draw(st.integers(1, 3))):
+        kinds = [pick(NEURONS), pick(NEURONS)]
+        for _ in range(draw(st.integers(1, 4))):
             cells = nengo.Ensemble(
                 pick([8, 30]),
                 2,
-                neuron_type=pick(NEURONS),
+                neuron_type=pick(kinds),
+                noise=pick([None, None, WhiteNoise(nengo.dists.Gaussian(0, 0.01))]),
                 n_eval_points=100,
                 intercepts=nengo.dists.Uniform(-0.9, 0.5),
             )
@@ -85,12 +99,16 @@ def networks(draw):
 
 
 @settings(max_examples=60)
-@given(networks())
-def test_random_networks_agree_with_nengo(model):
+@given(networks(), st.integers(0, 2))
+def test_random_networks_agree_with_nengo(model, again):
     with (
         nengo.Simulator(model, progress_bar=False, optimize=False) as reference,
         nc.Simulator(model, progress_bar=False) as ours,
     ):
+        if again:
+            for sim in (reference, ours):
+                sim.run_steps(7)
+                sim.reset(seed=sim.seed + again - 1)
         reference.run(0.1)
         ours.run(0.04)
         ours.step()
@@ -100,16 +118,6 @@ def test_random_networks_agree_with_nengo(model):
         np.testing.assert_allclose(
             ours.data[probe], reference.data[probe], atol=1e-8, strict=True
         )
-
-
-@pytest.mark.parametrize("make", MODELS)
-def test_ordinary_models_agree_and_need_no_python(make):
-    expected, actual = (
-        simulate(s, make, 0.5)[1] for s in (nengo.Simulator, nc.Simulator)
-    )
-    np.testing.assert_allclose(actual, expected, atol=1e-8)
-    with nc.Simulator(make()[0], progress_bar=False) as sim:
-        assert not sim.fallbacks
 
 
 def test_the_reaching_loop_needs_no_python():

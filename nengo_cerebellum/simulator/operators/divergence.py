@@ -8,7 +8,7 @@ import math
 
 from nengo.exceptions import SimulationError
 
-from nengo_cerebellum.compiled.kernels import Array, inline, kernel
+from nengo_cerebellum.compiled.kernels import Array, inline
 
 
 class DivergenceError(SimulationError, FloatingPointError):
@@ -31,9 +31,3 @@ def check_all_finite(x: Array) -> None:
     for i in range(x.size):
         total += x[i]
     check_finite(total)
-
-
-@kernel
-def check_input(x: Array) -> None:
-    """For an operator in Python, to which NaN is no error once it exists."""
-    check_all_finite(x)

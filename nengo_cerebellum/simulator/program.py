@@ -1,0 +1,105 @@
+"""Turns a model's operators into the sections of a loop."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from nengo.builder import Model, Operator
+from nengo.builder.probe import SimProbe
+from nengo.builder.signal import SignalDict
+
+from nengo_cerebellum.compiled.kernels import Steps
+from nengo_cerebellum.simulator import operators
+from nengo_cerebellum.simulator.loop import Section, lower, needs_python
+from nengo_cerebellum.simulator.parts import pooled
+from nengo_cerebellum.simulator.schedule import Phase, Stage, schedule
+from nengo_cerebellum.simulator.signals import Shortcut, WatchedSignals, store_by_column
+
+
+class Program:
+    """The steps of a model whose operators Nengo runs in ``order``.
+
+    ``signals`` are the model's as users get them, and ``sections`` what `start` made.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        signals: SignalDict,
+        order: Sequence[Operator],
+        graph: Mapping[Operator, Iterable[Operator]],
+        merge_python: bool,
+    ):
+        self._order = [op for op in order if type(op) is not SimProbe]
+        self._stages = schedule(self._order, graph)
+        self._signals, self._dt = signals, model.dt
+        store_by_column(model, signals)
+        neurons = [ops for phase, ops in self._stages if phase is Phase.NEURONS]
+        scheduled = [op for _, ops in self._stages for op in ops]
+        self._steps = (
+            operators.merge_neurons(neurons, signals, model, merge_python)
+            | operators.fuse_sums(scheduled, signals, model.dt)
+            | operators.defer_changes(order, signals, model.dt)
+        )
+        self.signals = WatchedSignals(signals)
+        self._written = [
+            (signals[each], each)
+            for each in signals
+            if not (each.readonly or each.is_view)
+        ]
+        self._unsettled = [op for op in self._order if op not in self._steps]
+        self._stage_of = {
+            op: k for k, (_, ops) in enumerate(self._stages) for op in ops
+        }
+        self._lowered: list[list[Section]] = []
+        self._shortcuts: list[Shortcut] = []
+        self._seed: int | None = None
+
+    def start(self, seed: int, rng: np.random.RandomState) -> bool:
+        """Go back to the first step. Says whether `sections` have changed."""
+        for array, signal in self._written:
+            array[...] = signal.initial_value
+        for shortcut in self._shortcuts:
+            shortcut.reset()
+        made, reseeded, self._seed = set(), seed != self._seed, seed
+        for op in self._unsettled:
+            step = self._steps.get(op)
+            if step is None or not operators.restart(op, step, rng, reseeded):
+                self._steps[op] = operators.make_step(op, self._signals, self._dt, rng)
+                made.add(self._stage_of[op])
+        if self._lowered:
+            for k in made:
+                self._lowered[k] = self._lower(self._stages[k])
+            return bool(made)
+
+        self._unsettled = list(filter(operators.has_own_state, self._unsettled))
+        self._lowered = [self._lower(stage) for stage in self._stages]
+        self._shortcuts = [s for s in self._steps.values() if isinstance(s, Shortcut)]
+        self.signals.watch(self._shortcuts)
+        return True
+
+    def _lower(self, stage: Stage) -> list[Section]:
+        phase, ops = stage
+        steps = {id(self._steps[op]): self._steps[op] for op in ops}  # merged ones once
+        if phase <= Phase.SINGLE:
+            return lower(Steps(steps.values()))
+        works: Counter[int] = Counter()
+        for op in ops:
+            works[id(self._steps[op])] += operators.work(op)
+        return lower(pooled([(steps[key], works[key]) for key in steps]))
+
+    @property
+    def sections(self) -> list[Section]:
+        return [section for stage in self._lowered for section in stage]
+
+    @property
+    def fallbacks(self) -> list[Operator]:
+        """The operators that call Python."""
+        slow = {
+            op
+            for (_, ops), lowered in zip(self._stages, self._lowered, strict=True)
+            if needs_python(lowered)
+            for op in ops
+            if len(ops) == 1 or needs_python(lower(self._steps[op]))
+        }
+        return [op for op in self._order if op in slow]

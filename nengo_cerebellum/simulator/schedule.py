@@ -1,0 +1,97 @@
+"""Orders operators so that like ones come together."""
+
+import enum
+import heapq
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from nengo.builder import Operator, operator
+from nengo.builder.learning_rules import SimBCM, SimOja, SimPES, SimRLS, SimVoja
+from nengo.builder.neurons import SimNeurons
+from nengo.builder.processes import SimProcess
+
+from nengo_cerebellum.compiled import KernelOperator
+from nengo_cerebellum.simulator.parts import GRAIN
+from nengo_cerebellum.simulator.registry import factory_for
+
+
+class Phase(enum.IntEnum):
+    """Later phases wait while an earlier one has work, so that theirs piles up."""
+
+    ELEMENTWISE = enum.auto()
+    SINGLE = enum.auto()
+    NOISE = enum.auto()
+    MATRICES = enum.auto()
+    NEURONS = enum.auto()
+    RULES = enum.auto()
+    SYNAPSES = enum.auto()
+
+
+PHASES = {
+    operator.Reset: Phase.ELEMENTWISE,
+    operator.Copy: Phase.ELEMENTWISE,
+    operator.ElementwiseInc: Phase.ELEMENTWISE,
+    operator.DotInc: Phase.MATRICES,
+    SimNeurons: Phase.NEURONS,
+    **dict.fromkeys([SimBCM, SimOja, SimPES, SimRLS, SimVoja], Phase.RULES),
+}
+PROCESS_PHASES = {"set": Phase.SINGLE, "inc": Phase.NOISE, "update": Phase.SYNAPSES}
+
+Stage = tuple[Phase, list[Operator]]
+
+
+def schedule(
+    order: Sequence[Operator], graph: Mapping[Operator, Iterable[Operator]]
+) -> list[Stage]:
+    """Stages of one phase each. After `Phase.SINGLE`, theirs can run in any order.
+
+    ``graph`` has the operators that must follow each, and ``order`` is Nengo's. Sums
+    keep that order, and so do users' functions, which may share what no signal shows.
+    """
+    place = {op: k for k, op in enumerate(order)}
+    later = [[place[each] for each in graph[op] if each in place] for op in order]
+    chains = defaultdict(list)
+    for k, op in enumerate(order):
+        for key in {each.base for each in op.incs} | ({None} if _opaque(op) else set()):
+            chains[key].append(k)
+    for chain in chains.values():
+        for first, second in itertools.pairwise(chain):
+            later[first].append(second)
+    waits = Counter(itertools.chain.from_iterable(later))
+    ready: dict[Phase, list[int]] = {phase: [] for phase in Phase}
+
+    def release(indices: Iterable[int]) -> None:
+        for k in indices:
+            waits[k] -= 1
+            if waits[k] <= 0:
+                heapq.heappush(ready[_phase(order[k])], k)
+
+    release([k for k in range(len(order)) if not waits[k]])
+    stages = []
+    while phase := next((each for each in Phase if ready[each]), None):
+        queue, taken = ready[phase], []
+        if phase > Phase.SINGLE:  # what these release goes into another stage
+            ready[phase] = []
+        while queue:
+            taken.append(heapq.heappop(queue))
+            release(later[taken[-1]])
+        groups = [[k] for k in taken] if phase is Phase.SINGLE else [taken]
+        stages += [(phase, [order[k] for k in group]) for group in groups]
+    return stages
+
+
+def _opaque(op: Operator) -> bool:
+    if type(op) is SimProcess:
+        return not factory_for(op.process)
+    if isinstance(op, operator.SimPyFunc):
+        return True
+    return not (isinstance(op, KernelOperator) or factory_for(op))
+
+
+def _phase(op: Operator) -> Phase:
+    if type(op) is SimProcess and not _opaque(op):
+        return PROCESS_PHASES[op.mode]
+    phase = PHASES.get(type(op), Phase.SINGLE)
+    large = phase is Phase.ELEMENTWISE and op.incs and op.incs[0].size >= GRAIN // 8
+    return Phase.MATRICES if large else phase
