@@ -31,6 +31,9 @@ ADJUSTABLE = (
     "growing_ranges",
 )
 
+# A range that a search has found differs so much with the processor's rounding.
+ROUNDING = 1e-4
+
 
 def saved_parameters(cb: Microcomplex, record: Record) -> dict[str, Any]:
     """The circuit's arguments: those stated, then those saved, then its defaults."""
@@ -44,7 +47,7 @@ def saved_parameters(cb: Microcomplex, record: Record) -> dict[str, Any]:
         stated.pop("output_scale", None)
     for name in stated:
         if name in saved and name not in ADJUSTABLE:
-            require(name, saved[name], getattr(cb.parameters, name))
+            require(name, saved[name], getattr(cb.parameters, name), ROUNDING)
     if None not in (record.get("seed"), cb.seed):
         require("seed", record["seed"], cb.seed)
     if "teaching_delay" in cb.defaults:  # a fact of the loop that it is in now
