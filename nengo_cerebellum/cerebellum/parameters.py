@@ -1,5 +1,6 @@
 """The arguments of a microcomplex: their defaults, their limits and their memory."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import nengo
@@ -30,6 +31,14 @@ PER_PES_WEIGHT = 40
 PER_GRANULE = 200
 PER_GRANULE_AND_INPUT = 16  # to draw the dendrites
 PER_NUCLEAR_SYNAPSE = 48
+
+
+def over(
+    defaults: Mapping[str, Any], stated: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """A circuit's ``stated`` arguments, with ``defaults`` below any that they have."""
+    stated = dict(stated or {})
+    return stated | {"defaults": {**defaults, **(stated.get("defaults") or {})}}
 
 
 def _check_rule(rule: Any, name: str) -> None:

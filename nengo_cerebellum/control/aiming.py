@@ -1,5 +1,6 @@
-"""A forward model of vision: it learns where the cursor goes, and aims off for that."""
+"""The direction of a reach: a deliberate aim, and the cerebellum's turn of it."""
 
+import cmath
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -8,106 +9,184 @@ import nengo
 import numpy as np
 
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
+from nengo_cerebellum.cerebellum.parameters import over
 from nengo_cerebellum.compiled import KernelProcess, kernel
 from nengo_cerebellum.compiled.kernels import Array, inline
-from nengo_cerebellum.wiring import ports, wire
+from nengo_cerebellum.control.reaiming import Reaiming
+from nengo_cerebellum.validation import check_positive
+from nengo_cerebellum.wiring import ONE_STEP, ports, wire
 
 WIDEST_TURN = math.radians(60)  # of one module
 SMOOTHING = 0.03  # s over which the modules' output is read
 LESSON = 0.3  # s for which each reach teaches
 JUDGED_AT = 1 / 3  # of the way to the target; from there on a reach has a direction
+AIM_SHARE = 0.5  # the error counts from this far between the target and the aim
+HALVING_LATENCY = 0.23  # s by which a late cursor teaches half as much
+HIT_WEIGHT = 0.72  # of a cursor that lands inside the target
+UNLIMITED = 1e6  # rad
 
 
 class Aiming(nengo.Network):
-    """Turns each reach by the sum of what its modules have learned for its direction.
+    """Turns each reach by its aim, by what its modules have learned, and by noise.
 
-    ``modules`` has the arguments of each `Microcomplex`, by name. All hear the target's
-    direction and, ``delay`` s late, one error: how far the cursor is from where the
-    felt hand and the turn predict it. So a force, which moves hand and cursor alike,
-    teaches them nothing.
+    ``modules`` has the arguments of each `Microcomplex`, by name, and ``reaiming``
+    those of a `Reaiming`. The modules hear the target's direction. From ``delay`` s
+    after the reach has a direction, each one's olive hears
 
-    ``hand`` is the hand's position, and ``aimed`` the target for the planner. The other
-    ``inputs`` are ``start`` and ``target`` (m); ``cue``, the way to the coming target,
-    given before the reach and 0 between reaches; and ``cursor``: its angle, whether
-    that is a clamp, and whether it shows.
+        w g + |g| T / ``ceiling``,  with  g = ``limit`` tanh(sin e / ``limit``).
+
+    A module's ``limit`` and ``ceiling`` (rad) stand among its arguments; by default it
+    has neither. The error e is the cursor's angle from halfway between target and aim,
+    less what a force did to the hand. T is the modules' summed turn, so learning ends
+    at w × ``ceiling`` whatever the error's size. The weight w is 1, or less for a late
+    cursor or one that hits.
+
+    ``hand`` is the hand's position, ``aimed`` the target for the planner, and ``turns``
+    the reach's aim and T. Of the ``inputs``, ``cue`` is the way to the coming target,
+    given before the reach and 0 between reaches; and ``cursor`` is its angle, whether
+    that is a clamp, whether it shows, its latency, and the widest angle that hits.
     """
 
-    def __init__(self, modules: Mapping[str, Mapping[str, Any]], delay: float):
+    def __init__(
+        self,
+        modules: Mapping[str, Mapping[str, Any]],
+        reaiming: Mapping[str, Any],
+        delay: float,
+    ):
         super().__init__("aiming")
+        arguments = {name: dict(module) for name, module in modules.items()}
+        bounds = [
+            [_angle(each, "limit"), _angle(each, "ceiling")]
+            for each in arguments.values()
+        ]
         with self:
-            screen = nengo.Node(_Screen(9, 3), label="screen")
-            aim = nengo.Node(_Aim(10, 6), label="aim")
-            self.hand, origin, way, cursor = ports(screen, 2, 2, 2, 3)
-            start, target, turn, cue, senses = ports(aim, 2, 2, 1, 2, 3)
-            self.aimed, direction, error, idle = ports(aim, 2, 2, 1, 1)
-            wire(screen, senses, delay=delay)
+            plan = nengo.Node(_Plan(9, 7), label="plan")
+            screen = nengo.Node(_Screen(14, 6), label="screen")
+            teacher = nengo.Node(_Teacher(np.reshape(bounds, (-1, 2))), label="teacher")
+            strategy = Reaiming(**reaiming)
+
+            start, target, aim, turn, noise, cue = ports(plan, 2, 2, 1, 1, 1, 2)
+            self.aimed, direction, self.turns, _ = ports(plan, 2, 2, 2, 1)
+            self.hand, origin, way, cursor, planned = ports(screen, 2, 2, 2, 5, 3)
+            outcome, lesson = ports(screen, 3, 3)
+            wire(strategy, aim)
+            wire(plan[4:], planned)
+            wire(outcome, strategy.outcome, delay=delay or ONE_STEP)
+            wire(lesson, teacher[:3], delay=delay or ONE_STEP)
+            wire(plan[5], teacher[3])
 
             self.circuits: dict[str, Microcomplex] = {}
-            for name, arguments in modules.items():
+            for i, (name, stated) in enumerate(arguments.items(), 1):
                 # The direction is held through the reach, so the error is never late.
-                defaults: dict[str, Any] = {"output_scale": WIDEST_TURN, "label": name}
-                module = Microcomplex(2, 1, defaults=defaults, **arguments)
+                defaults = {"output_scale": WIDEST_TURN, "label": name}
+                module = Microcomplex(2, 1, **over(defaults, stated))
                 self.circuits[name] = module
                 wire(direction, module.input)
-                wire(error, module.error)
-                wire(idle, module.freeze)
+                wire(teacher[i], module.error)
+                wire(teacher[0], module.freeze)
                 nengo.Connection(module.output, turn, synapse=SMOOTHING)
-        freezes = [module.freeze for module in self.circuits.values()]
+        freezes = [strategy.freeze, *(each.freeze for each in self.circuits.values())]
         self.inputs = {
             "start": [start, origin],
             "target": [target],
             "cue": [cue, way],
             "cursor": [cursor],
+            "told": [strategy.told],
+            "noise": [noise],
             "freeze": freezes,
             "imagine": freezes,
         }
 
 
-@inline
-def turn_reach(x: Array, out: Array, turn: Array) -> bool:
-    """From start, target and angle, the target as turned about the start.
+def _angle(arguments: dict[str, Any], name: str) -> float:
+    angle = arguments.pop(name, UNLIMITED)
+    check_positive(angle, name, UNLIMITED)
+    return float(angle)
 
-    The ``turn`` is the angle at the reach's onset. Says whether that has come.
+
+@inline
+def turn_reach(x: Array, out: Array, turns: Array) -> None:
+    """From start, target and some angles, the target as turned about the start.
+
+    The ``turns`` are those angles as they were at the reach's onset.
     """
     start = complex(x[0], x[1])
-    way = complex(x[2], x[3]) - start
-    if way == 0:
-        turn[0] = x[4]
-    aimed = start + way * complex(math.cos(turn[0]), math.sin(turn[0]))
+    way, angle = complex(x[2], x[3]) - start, 0.0
+    for i in range(turns.size):
+        if way == 0:
+            turns[i] = x[4 + i]
+        angle += turns[i]
+    aimed = start + way * complex(math.cos(angle), math.sin(angle))
     out[0], out[1] = aimed.real, aimed.imag
-    return way != 0
+
+
+class _Plan(KernelProcess):
+    """The turned target; the cue's direction; and the reach's aim, turn and noise."""
+
+    def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
+        return {"turns": np.zeros(3)}
+
+    @staticmethod
+    @kernel
+    def step(x: Array, out: Array, turns: Array) -> None:
+        turn_reach(x, out, turns)
+        cue = complex(x[7], x[8])
+        direction = cue / abs(cue) if cue else cue
+        out[2], out[3] = direction.real, direction.imag
+        out[4], out[5], out[6] = turns[0], turns[1], turns[2]
 
 
 class _Screen(KernelProcess):
-    """The cursor's angle from the hand; whether it shows; whether the hand has left."""
+    """What a reach shows, from when it has a direction until its cue ends.
 
-    @staticmethod
-    @kernel
-    def step(x: Array, out: Array) -> None:
-        hand, cue = complex(x[0] - x[2], x[1] - x[3]), complex(x[4], x[5])
-        angle, clamped, shown = x[6], x[7], x[8]
-        turned = hand * cue.conjugate()
-        out[0] = angle - math.atan2(turned.imag, turned.real) if clamped else angle
-        out[1] = shown
-        out[2] = abs(hand) >= JUDGED_AT * abs(cue) > 0
-
-
-class _Aim(KernelProcess):
-    """Fixes the turn as a reach begins, and teaches once that reach has a direction."""
+    That is the ``outcome`` for `Reaiming`; then whether there is a lesson, sin e and w.
+    """
 
     def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
-        return {"turn": np.zeros(1), "taught": np.zeros(1)}
-
-    def constants(self, dt: float) -> tuple[float]:
-        return (dt,)
+        return {"seen": np.zeros(6)}
 
     @staticmethod
     @kernel
-    def step(x: Array, out: Array, turn: Array, taught: Array, dt: float) -> None:
-        cue, offset, shown, under_way = complex(x[5], x[6]), x[7], x[8], x[9]
-        begun = turn_reach(x, out, turn)
-        teaching = begun and under_way > 0 and taught[0] < LESSON
-        taught[0] = taught[0] + teaching * dt if begun else 0
-        direction = cue / abs(cue) if cue else cue
-        out[2], out[3] = direction.real, direction.imag
-        out[4], out[5] = (offset + turn[0]) * shown * teaching, not teaching
+    def step(x: Array, out: Array, seen: Array) -> None:
+        hand, cue = complex(x[0] - x[2], x[1] - x[3]), complex(x[4], x[5])
+        if not cue:
+            seen[:] = 0
+        elif not seen[3] and abs(hand) >= JUDGED_AT * abs(cue):
+            angle, clamped, shown, latency, hits = x[6], x[7], x[8], x[9], x[10]
+            aim, commanded = x[11], x[11] + x[12] + x[13]
+            reached = hand * cue.conjugate()
+            cursor = cmath.rect(1.0, angle) * (1 if clamped else reached)
+            miss = cmath.phase(cursor)
+            seen[0], seen[1], seen[2] = shown, miss, cmath.phase(cursor / reached)
+            unforced = angle if clamped else angle + commanded
+            seen[3], seen[4] = 1, shown * math.sin(unforced - AIM_SHARE * aim)
+            weight = HIT_WEIGHT if abs(miss) < hits else 1
+            seen[5] = weight / (1 + latency / HALVING_LATENCY)
+        for i in range(out.size):
+            out[i] = seen[i]
+
+
+class _Teacher(KernelProcess):
+    """From a lesson and the turn: whether the modules idle, and each one's error."""
+
+    def __init__(self, bounds: Array):
+        super().__init__(4, 1 + len(bounds))
+        self.bounds = bounds
+
+    def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
+        return {"steps": np.zeros(1, np.int64)}
+
+    def constants(self, dt: float) -> tuple[Array, int]:
+        return self.bounds, round(LESSON / dt)
+
+    @staticmethod
+    @kernel
+    def step(x: Array, out: Array, steps: Array, bounds: Array, length: int) -> None:
+        error, weight, turn = x[1], x[2], x[3]
+        steps[0] = steps[0] + 1 if x[0] else 0
+        teaching = 0 < steps[0] <= length
+        out[0] = not teaching
+        for i in range(len(bounds)):
+            limit, ceiling = bounds[i, 0], bounds[i, 1]
+            heard = limit * math.tanh(error / limit) if teaching else 0.0
+            out[1 + i] = weight * heard + abs(heard) * turn / ceiling

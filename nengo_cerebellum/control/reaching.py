@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.molecular_layer import SLOWING_DELAY
+from nengo_cerebellum.cerebellum.parameters import over
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.control.aiming import Aiming
 from nengo_cerebellum.control.feedback import Feedback
@@ -22,6 +23,7 @@ from nengo_cerebellum.control.loop import ControlLoop
 from nengo_cerebellum.control.planner import Planner, motion_range
 from nengo_cerebellum.plants.planar_arm import PlanarArm
 from nengo_cerebellum.plants.senses import Senses
+from nengo_cerebellum.plasticity.fading import Fading
 from nengo_cerebellum.validation import (
     bounded_array,
     check_choice,
@@ -70,6 +72,14 @@ class ReachingLoop(ControlLoop):
         Arguments for each model's `Microcomplex`.
     aiming
         Those of each module that adapts the aim to what the cursor shows, by name.
+        Two more, in radians, may be among them: ``limit``, at which the module's error
+        saturates, and ``ceiling``, the summed turn at which it stops learning.
+    reaiming
+        The ``rate``, ``forgetting`` and ``recall`` of deliberate re-aiming.
+    fading
+        For circuits by name, the ``time`` (s) in which what they learn fades, the
+        share that is ``lasting``, the ``wear`` of that in each reach that uses it, and
+        whether they are ``practised``, so that the weights that they start with stay.
     plant
         A `PlanarArm`, if not the usual one.
     reaches
@@ -106,6 +116,8 @@ class ReachingLoop(ControlLoop):
         forward: Options = None,
         *,
         aiming: Options = None,
+        reaiming: Options = None,
+        fading: Options = None,
         plant: PlanarArm | None = None,
         reaches: ArrayLike = (),
         teaching: ArrayLike = TEACHING,
@@ -118,6 +130,8 @@ class ReachingLoop(ControlLoop):
         check_options(inverse, "inverse")
         check_options(forward, "forward")
         check_options(aiming, "aiming")
+        check_options(reaiming, "reaiming")
+        check_options(fading, "fading")
         weights = bounded_array(teaching, (3,), "teaching", 0, MAX_GAIN)
         plant = PlanarArm() if plant is None else plant
         check_instance(plant, PlanarArm, "plant")
@@ -165,8 +179,13 @@ class ReachingLoop(ControlLoop):
                 wire(self.imagine, self.circuits["inverse"].freeze, 1 - IMAGINED_SHARE)
             if steers:
                 wire(self.estimate, self.planner.estimate, delay=ONE_STEP)
-            aimed = self.target if aiming is None else self._aimed(aiming)
-            wire(aimed, self.planner.target)
+            if aiming is None and reaiming is None:
+                wire(self.target, self.planner.target)
+            else:
+                self._add_aiming(Aiming(aiming or {}, reaiming or {}, delay))
+            for name, arguments in (fading or {}).items():
+                fibres = self.circuit(name).parallel_fibres
+                Fading(self.add_input("lapse", size=3), fibres, **arguments)
 
     @property
     def first_circuit(self) -> Microcomplex | None:
@@ -178,14 +197,13 @@ class ReachingLoop(ControlLoop):
         check_choice(model, "model", self.circuits)
         return self.circuits[model]
 
-    def _aimed(self, modules: Mapping[str, Any]) -> Any:
-        aiming = Aiming(modules, self.delay)
+    def _add_aiming(self, aiming: Aiming) -> None:
         wire(self.arm.hand, aiming.hand)
+        wire(aiming.aimed, self.planner.target)
         for name, ends in aiming.inputs.items():
             self.add_input(name, *ends)
         self.circuits |= aiming.circuits
-        self.signals["aimed"] = aiming.aimed
-        return aiming.aimed
+        self.signals |= {"aimed": aiming.aimed, "turns": aiming.turns}
 
 
 def _distinct(reaches: Any) -> Array:
@@ -217,9 +235,7 @@ def _inverse(
         "learning_speed": 1 / (1 + lingering / SLOWING_DELAY),
     }
     inertia = teaching[2] * matched_inertia(plant.impedance)
-    return InverseModel(
-        6, len(impedance), impedance, inertia, defaults=defaults, **stated or {}
-    )
+    return InverseModel(6, len(impedance), impedance, inertia, **over(defaults, stated))
 
 
 def _forward(
@@ -238,9 +254,7 @@ def _forward(
         "growing_ranges": True,
         "teaching_delay": delay,
     }
-    return ForwardModel(
-        plant.impedance, delay, horizon, defaults=defaults, **stated or {}
-    )
+    return ForwardModel(plant.impedance, delay, horizon, **over(defaults, stated))
 
 
 def _steering(gain: Any, horizon: float, predicts: bool) -> Feedback:

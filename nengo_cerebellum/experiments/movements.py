@@ -1,6 +1,6 @@
 """The reaches of a run, and the measures taken from them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -138,10 +138,31 @@ class Movements:
     @property
     def hand_angle(self) -> Array:
         """Per reach, the angle left of the target at a third of the way; else NaN."""
+        return self.angle_at(JUDGED_AT)
+
+    def angle_at(self, share: float | None) -> Array:
+        """As `hand_angle`, at this ``share`` of the way, or with None at peak speed.
+
+        A hand that stops short of that is measured where it is farthest out.
+        """
         path, distance = self._path, np.linalg.norm(self.target - self.start, axis=1)
-        far = np.abs(path) >= JUDGED_AT * distance[:, None]
-        angle = np.angle(path[np.arange(len(self)), far.argmax(axis=1)])
-        return np.where(far.any(axis=1), angle, np.nan)
+        radius, farthest = np.abs(path), np.abs(path).max(axis=1)
+        if share is None:
+            sample = np.linalg.norm(self.velocity, axis=2).argmax(axis=1)
+        else:
+            far = radius >= np.minimum(share * distance, farthest)[:, None]
+            sample = far.argmax(axis=1)
+        angle = np.angle(path[np.arange(len(self)), sample])
+        return np.where(farthest >= JUDGED_AT * distance, angle, np.nan)
+
+    def turned(self, angles: ArrayLike) -> Self:
+        """With each reach's ``hand`` and ``velocity`` turned about its start."""
+        turn, start = np.exp(1j * np.reshape(angles, (-1, 1))), self.start[:, None]
+        hand, velocity = (
+            v @ [1, 1j] * turn for v in (self.hand - start, self.velocity)
+        )
+        hand, velocity = (np.stack([v.real, v.imag], -1) for v in (hand, velocity))
+        return replace(self, hand=start + hand, velocity=velocity)
 
     def adaptation_index(self, field: ArrayLike) -> Array:
         """Per reach in a channel, the share of ``field`` that the hand pushes against.

@@ -14,7 +14,9 @@ from nengo_cerebellum.cerebellum.saved_weights import load_weights, save_weights
 from nengo_cerebellum.experiments.measures import check_measures
 from nengo_cerebellum.experiments.parallel import completed
 from nengo_cerebellum.experiments.plan import Planned, opposing, schedule_table, unroll
+from nengo_cerebellum.experiments.practice import practise
 from nengo_cerebellum.experiments.protocol import Protocol
+from nengo_cerebellum.experiments.reaching import ReachingTask
 from nengo_cerebellum.experiments.run import Run, Watch
 from nengo_cerebellum.experiments.store import CODE, with_code
 from nengo_cerebellum.experiments.task import Task, Tick
@@ -66,7 +68,12 @@ class Participant(NamedTuple):
         task = self.task()
         if load:
             load_weights(task, load)
-        with SIMULATORS[self.simulator](task, progress_bar=False) as sim:
+        elif isinstance(task, ReachingTask):
+            postures = (trial.posture_deg for trial in self.plan)
+            subject, distance = self.protocol.subject, self.protocol.distance
+            practise(task, subject, postures, distance, self.plant)
+        dt = self.protocol.subject.dt if self.protocol.arm == "planar" else 0.001
+        with SIMULATORS[self.simulator](task, dt, progress_bar=False) as sim:
             try:
                 yield from task.records(sim, size, None, watch, on_trial)
             except SimulationError as error:
@@ -78,9 +85,10 @@ class Participant(NamedTuple):
     def run(self) -> pd.DataFrame:
         """A row per recorded trial."""
         plan, measure = self.plan, _arm(self.protocol).measure
-        measures = [measure(run, plan) for run in self.records(BATCH)]
-        table = schedule_table(plan).join(pd.concat(measures, ignore_index=True))
-        table["hand_deg"] *= opposing(plan)
+        measures = measure(self.records(BATCH), self.protocol, plan)
+        table = schedule_table(plan).join(measures)
+        for column in {"hand_deg", "aim_deg", "implicit_deg"} & {*table}:
+            table[column] = table[column] * opposing(plan) + 0.0
         table = table[[trial.phase.recorded for trial in plan]].assign(
             subject=self.number,
             trial=lambda rows: range(1, len(rows) + 1),

@@ -1,6 +1,6 @@
 """The phases of an experiment, and the conditions of their trials."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -19,14 +19,21 @@ Turn = Annotated[float, Field(ge=-180, le=180)]
 Posture = tuple[Turn, Annotated[float, Field(ge=5, le=175)]]
 Viscosity = Annotated[float, Field(ge=-MAX_FIELD, le=MAX_FIELD)]
 Offset = Annotated[float, Field(ge=-1, le=1)]
+Size = Annotated[float, Field(gt=0, le=0.2)]
+Interval = Annotated[float, Field(gt=0, le=MAX_REST)]
+Latency = Annotated[float, Field(ge=0, le=10)]
 
 
 class Layout(Schema):
-    """Where the trials start and end. What is left out comes from the level above."""
+    """The setting of trials. What is left out comes from the level above."""
 
     targets_deg: Angles | None = None
     elevations_deg: Angles | None = None
     posture_deg: Posture | None = None
+    target_size: Size | None = None
+    interval: Interval | None = None
+    latency: Latency | None = None
+    instruction: Literal["hit", "ignore"] | None = None
 
     @model_validator(mode="after")
     def _pair_elevations(self) -> Self:
@@ -50,6 +57,8 @@ class Conditions(Layout):
     joint_space_from_deg: Posture | None = None
     payload: float = Field(0.0, ge=0, le=MAX_PAYLOAD)
     channel: bool = False
+    aim_deg: Turn | None = None
+    report: bool = False
 
     prism_deg: float = Field(0.0, ge=-90, le=90)
     shift: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
@@ -61,6 +70,8 @@ class Conditions(Layout):
             raise ValueError(
                 "clamp_deg fixes the cursor, so leave out rotation_deg and feedback."
             )
+        if self.aim_deg is not None and self.instruction:
+            raise ValueError("aim_deg is an instruction, so leave out instruction.")
         if self.curl and self.field:
             raise ValueError("Give either curl or field.")
         if self.channel and (self.curl or self.field):
@@ -73,19 +84,22 @@ class Conditions(Layout):
 
 ONLY_FOR = {
     "planar": {"posture_deg", "clamp_deg", "curl", "field", "joint_space_from_deg"}
-    | {"rotation_deg", "payload", "channel", "distance", "duration", "subject"},
+    | {"rotation_deg", "payload", "channel", "distance", "duration", "subject"}
+    | {"target_size", "interval", "latency", "instruction", "aim_deg", "report"}
+    | {"measured_at"},
     "synergy": {"elevations_deg", "prism_deg", "shift", "tool"},
 }
 
 
 class Catch(Conditions):
-    """The last of ``every`` so many trials of a phase, with conditions of its own.
+    """One in ``every`` so many trials of a phase: the last, or a ``random`` one.
 
-    It has the phase's targets and posture unless it names others, and none of the
-    phase's perturbations. It is frozen if the phase is.
+    It has the phase's targets, posture, timing and instruction unless it names others,
+    and none of the phase's perturbations. It is frozen if the phase is.
     """
 
     every: int = Field(ge=2, le=MAX_TRIALS)
+    random: bool = False
 
 
 class Damage(Schema):
@@ -114,9 +128,32 @@ class Phase(Conditions):
     rest: float = Field(0.0, ge=0, le=MAX_REST)
     lesion: Damage | None = None
     catch: Catch | None = None
+    schedule: tuple[Conditions, ...] = Field((), max_length=MAX_TRIALS)
+    shuffle: bool = False
+
+    @property
+    def catches(self) -> int:
+        """How many of its trials are catch trials."""
+        return self.trials // self.catch.every if self.catch else 0
+
+    @property
+    def usual(self) -> list[Conditions]:
+        """The conditions of its other trials in turn: each entry over the phase's."""
+        own = self.model_dump(include=set(Conditions.model_fields), exclude_unset=True)
+        return [
+            Conditions.parse(own | entry.model_dump(exclude_unset=True), f"entry {n}")
+            for n, entry in enumerate(self.schedule, 1)
+        ] or [self]
 
     @model_validator(mode="after")
-    def _refuse_absent_catches(self) -> Self:
+    def _check_trials(self) -> Self:
         if self.catch and self.catch.every > self.trials:
             raise ValueError("The catch's `every` has to be at most `trials`.")
+        if len(self.usual) > self.trials - self.catches:
+            raise ValueError(
+                f"The schedule has {len(self.schedule)} entries, for only "
+                f"{self.trials - self.catches} trials. Raise `trials`."
+            )
+        if self.shuffle and not self.schedule:
+            raise ValueError("shuffle needs a schedule. Targets are shuffled anyway.")
         return self

@@ -1,6 +1,6 @@
 """A protocol, unrolled into one subject's trials."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,12 +19,23 @@ class Planned(NamedTuple):
     """One trial to come."""
 
     phase: Phase
-    conditions: Conditions  # the phase's, or those of its catch
+    conditions: Conditions  # its own, with nothing left out
     target_deg: float
     elevation_deg: float
     posture_deg: tuple[float, float]
     body: Body
     opens_phase: bool = False
+    catch: bool = False
+
+    @property
+    def rest(self) -> float:
+        """Seconds of rest before it."""
+        return self.phase.rest if self.opens_phase else 0.0
+
+    @property
+    def interval(self) -> float:
+        """Seconds since the trial before began."""
+        return (self.conditions.interval or 0) + self.rest
 
     @property
     def field(self) -> Field:
@@ -55,51 +66,68 @@ class Planned(NamedTuple):
 def unroll(
     protocol: Protocol, group: str, seed: int, body: Body = Body()
 ) -> list[Planned]:
-    """The trials of a subject in ``group``, practice included."""
+    """The trials of a subject in ``group``, unrecorded ones included."""
     rng, plan = np.random.default_rng(seed), []
     for phase in protocol.phases_of(group):
-        every = phase.catch.every if phase.catch else phase.trials + 1
-        n_catches = phase.trials // every
-        usual = _draw(protocol, phase, phase, phase.trials - n_catches, rng, body)
-        catches = _draw(protocol, phase, phase.catch or phase, n_catches, rng, body)
-        plan.append(next(usual)._replace(opens_phase=True))
-        plan += [
-            next(usual if n % every else catches) for n in range(2, phase.trials + 1)
-        ]
+        turns: dict[Any, list[int]] = {}  # what is left of each set of targets' cycle
+        for n, (given, catch) in enumerate(_conditions(protocol, phase, rng)):
+            targets = given.targets_deg or ()
+            left = turns.setdefault((catch, targets, given.elevations_deg), [])
+            left += [] if left else shuffled_cycles(len(targets), len(targets), rng)
+            i = left.pop(0)
+            elevation = given.elevations_deg[i] if given.elevations_deg else 0.0
+            posture = given.posture_deg or protocol.posture_deg
+            place = targets[i], elevation, posture, body
+            plan.append(Planned(phase, given, *place, n == 0, catch))
     return plan
 
 
-def _draw(
-    protocol: Protocol,
-    phase: Phase,
-    conditions: Conditions,
-    count: int,
-    rng: np.random.Generator,
-    body: Body,
-) -> Iterator[Planned]:
-    layouts: list[Layout] = [conditions, phase, protocol]
-    owner, targets = next((x, x.targets_deg) for x in layouts if x.targets_deg)
-    elevations = owner.elevations_deg or [0.0] * len(targets)
-    posture = conditions.posture_deg or phase.posture_deg or protocol.posture_deg
-    if phase.frozen and not conditions.frozen:
-        conditions = conditions.model_copy(update={"frozen": True})
-    return (
-        Planned(phase, conditions, targets[i], elevations[i], posture, body)
-        for i in shuffled_cycles(len(targets), count, rng)
-    )
+def _conditions(
+    protocol: Protocol, phase: Phase, rng: np.random.Generator
+) -> list[tuple[Conditions, bool]]:
+    """Those of each trial of ``phase``, and whether it is a catch trial."""
+    usual = [_completed(each, protocol) for each in phase.usual]
+    count = phase.trials - phase.catches
+    order = shuffled_cycles(len(usual), count, rng) if phase.shuffle else range(count)
+    trials = [(usual[n % len(usual)], False) for n in order]
+    if catch := phase.catch:
+        frozen = catch.model_copy(update={"frozen": catch.frozen or phase.frozen})
+        given = _completed(frozen, phase, protocol)
+        for n in range(phase.catches):
+            place = rng.integers(catch.every) if catch.random else catch.every - 1
+            trials.insert(n * catch.every + int(place), (given, True))
+    return trials
+
+
+def _completed(given: Conditions, *above: Layout) -> Conditions:
+    """With what it leaves out from the nearest level ``above``, or else by default."""
+    levels, setting = (given, *above), {}
+    for name in Layout.model_fields:
+        values = (getattr(level, name) for level in levels)
+        setting[name] = next((value for value in values if value is not None), None)
+    setting["elevations_deg"] = next(x.elevations_deg for x in levels if x.targets_deg)
+    if given.aim_deg is not None:
+        setting["instruction"] = "aim"
+    elif not setting["instruction"]:
+        useless = given.clamp_deg or not given.feedback
+        setting["instruction"] = "ignore" if useless else "hit"
+    return given.model_copy(update=setting)
 
 
 def with_events(
-    plan: Sequence[Planned], movement: Callable[[Planned], Any], models: Sequence[str]
+    plan: Sequence[Planned],
+    movements: Iterable[Any],
+    models: Sequence[str],
+    rests: bool = True,
 ) -> Iterator[Any]:
-    """Each trial's ``movement``, after the lesion and the rest that open its phase."""
-    for trial in plan:
+    """Each trial's movement, after the lesion and the rest that open its phase."""
+    for trial, movement in zip(plan, movements, strict=True):
         if trial.opens_phase and (damage := trial.phase.lesion):
             for model in damage.models or models:
                 yield Lesion(model, damage.population, damage.share)
-        if trial.opens_phase and trial.phase.rest:
-            yield Rest(trial.phase.rest)
-        yield movement(trial)
+        if rests and trial.rest:
+            yield Rest(trial.rest)
+        yield movement
 
 
 def _recorded_first(plan: Sequence[Planned]) -> list[Planned]:
@@ -137,7 +165,7 @@ def schedule_table(plan: Sequence[Planned]) -> pd.DataFrame:
         rows.append(
             {
                 "phase": trial.phase.name,
-                "catch": given is not trial.phase,
+                "catch": trial.catch,
                 "target_deg": trial.target_deg,
                 "rotation_deg": sign * given.rotation_deg + 0.0,
                 "clamp_deg": np.nan

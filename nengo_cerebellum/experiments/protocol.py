@@ -6,18 +6,23 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from nengo_cerebellum.control.aiming import JUDGED_AT
 from nengo_cerebellum.control.planner import DURATIONS
 from nengo_cerebellum.experiments.measures import COLUMNS, Measure
 from nengo_cerebellum.experiments.phases import (
     ONLY_FOR,
     Angles,
+    Conditions,
+    Interval,
+    Latency,
     Layout,
     Phase,
     Posture,
+    Size,
 )
 from nengo_cerebellum.experiments.reaches import DISTANCE
 from nengo_cerebellum.experiments.schema import (
@@ -36,6 +41,10 @@ POINTING_MODEL = "aiming"  # what a lesion calls the synergy arm's microcomplex
 AZIMUTHS = -15, 0, 15  # of the synergy arm's default targets
 ENDS, END_TRIALS = ("first", "last"), 8
 MAX_FILE_SIZE = 5_000_000  # bytes
+SETTING = "targets_deg", "posture_deg", "target_size", "interval", "latency"
+OF_CURSOR = "latency", "target_size"
+
+Share = Annotated[float, Field(ge=0.05, le=1)]
 
 
 class Protocol(Layout):
@@ -51,6 +60,10 @@ class Protocol(Layout):
     groups: tuple[Name, ...] = Field(("all",), min_length=1, max_length=20)
     targets_deg: Angles = (0, 45, 90, 135, 180, 225, 270, 315)
     posture_deg: Posture = (45, 90)
+    target_size: Size = 0.006
+    interval: Interval = 4.0
+    latency: Latency = 0.0
+    measured_at: Share | Literal["peak_speed"] = JUDGED_AT
     distance: float = Field(DISTANCE, ge=0.01, le=0.5)
     duration: float = Field(0.5, ge=DURATIONS[0], le=DURATIONS[1])
     phases: tuple[Phase, ...] = Field(min_length=1, max_length=MAX_TRIALS)
@@ -80,8 +93,8 @@ class Protocol(Layout):
     def unused(self) -> dict[str, str]:
         """The parameters that no trial depends on, each with the reason."""
         unused = self.subject.unused if self.arm == "planar" else {}
-        for name in ("targets_deg", "posture_deg"):
-            if all(getattr(phase, name) for phase in self.phases):
+        for name in (*SETTING, "instruction"):
+            if all(getattr(phase, name) is not None for phase in self.phases):
                 unused[name] = f"every phase has its own, as PHASE.{name}"
         by_name: dict[str, dict[str, str]] = {}
         for phase in self.phases:
@@ -95,17 +108,25 @@ class Protocol(Layout):
         }
 
     def _unused_in(self, phase: Phase) -> dict[str, str]:
-        unused = {}
-        if not (phase.curl or phase.field):
+        unused, usual, subject = {}, phase.usual, self.subject
+        catch = [phase.catch] if phase.catch else []
+        if not any(each.curl or each.field for each in usual):
             unused["joint_space_from_deg"] = "the phase has no field"
-        if not phase.feedback:
-            unused["rotation_deg"] = "the phase has no cursor"
-        if self.arm == "planar" and not self.subject.aiming:
-            blind = "with aiming = false, nothing learns from the cursor"
-            unused |= dict.fromkeys(["rotation_deg", "clamp_deg", "feedback"], blind)
-            if not self.subject.circuits:
-                bare = "the subject has no cerebellum"
-                unused |= dict.fromkeys(["lesion", "frozen"], bare)
+        if not any(each.feedback for each in usual):
+            names = ["rotation_deg", *(() if catch else OF_CURSOR)]
+            unused |= dict.fromkeys(names, "the phase has no cursor")
+        for name in Conditions.model_fields:
+            owners = [*phase.schedule, *(catch if name in Layout.model_fields else [])]
+            if phase.schedule and all(name in x.model_fields_set for x in owners):
+                unused[name] = "every entry of the schedule has its own"
+        if self.arm == "planar" and not (subject.aiming or subject.reaiming):
+            blind = "without aiming and reaiming, nothing learns from the cursor"
+            others = "clamp_deg", "instruction", "report"
+            unused |= dict.fromkeys([*OF_CURSOR, *others], blind)
+            if not subject.circuits:
+                unused["frozen"] = "the subject learns nothing"
+        if self.arm == "planar" and not subject.circuits:
+            unused["lesion"] = "the subject has no cerebellum"
         return unused
 
     def varied(self, changes: Mapping[str, Any]) -> Self:
@@ -125,7 +146,7 @@ class Protocol(Layout):
         data = self.model_dump(exclude_unset=True)
         owners: dict[str, list[dict[str, Any]]] = {
             name: [data]
-            for name in ("distance", "duration", "targets_deg", "posture_deg")
+            for name in ("distance", "duration", "measured_at", "instruction", *SETTING)
         }
         if self.arm == "planar":
             subject = data.setdefault("subject", {})
@@ -169,7 +190,8 @@ class Protocol(Layout):
     def _check_arm(self) -> Self:
         other = "synergy" if self.arm == "planar" else "planar"
         catches = [phase.catch for phase in self.phases if phase.catch]
-        parts: list[Schema] = [self, *self.phases, *catches]
+        entries = [entry for phase in self.phases for entry in phase.schedule]
+        parts: list[Schema] = [self, *self.phases, *catches, *entries]
         for part in parts:
             for name in ONLY_FOR[other] & part.model_fields_set:
                 if getattr(part, name) != type(part).model_fields[name].default:

@@ -10,7 +10,12 @@ from numpy.typing import ArrayLike
 
 from nengo_cerebellum.control.reaching import ReachingLoop
 from nengo_cerebellum.control.timeline import Change
-from nengo_cerebellum.experiments.trials import MAX_TRIALS, Trial, shuffled_cycles
+from nengo_cerebellum.experiments.trials import (
+    MAX_REST,
+    MAX_TRIALS,
+    Trial,
+    shuffled_cycles,
+)
 from nengo_cerebellum.plants.fields import (
     MAX_PAYLOAD,
     NO_FIELD,
@@ -92,7 +97,16 @@ class Reach:
     clamp
         The cursor goes at this angle from the target, wherever the hand goes.
     feedback
-        The cursor is shown. Only a task with ``aiming`` looks at it.
+        The cursor is shown. Only a task with ``aiming`` or ``reaiming`` looks at it.
+    latency, hits
+        The seconds by which the cursor is late, and the widest angle at which it hits.
+    aim, report
+        The angle at which the subject is told to aim, if any; and whether it is asked.
+    noise
+        An angle by which the reach is turned, unknown to the subject.
+    interval
+        Seconds since the reach before began, if more than are simulated. A task with
+        ``fading`` forgets for so long.
     """
 
     start: Pair
@@ -108,18 +122,28 @@ class Reach:
     rotation: float = 0.0
     clamp: float | None = None
     feedback: bool = True
+    latency: float = 0.0
+    hits: float = 0.0
+    aim: float | None = None
+    report: bool = False
+    noise: float = 0.0
+    interval: float = 0.0
 
     def __post_init__(self) -> None:
         for name in "start", "target":
             finite_array(getattr(self, name), (2,), name)
         for name in "field", "joint_field":
             field_matrix(getattr(self, name), name)
-        for name in "frozen", "imagined", "channel", "feedback":
+        for name in "frozen", "imagined", "channel", "feedback", "report":
             check_flag(getattr(self, name), name)
         check_number(self.payload, "payload", 0, MAX_PAYLOAD)
-        check_number(self.rotation, "rotation", -math.pi, math.pi)
-        if self.clamp is not None:
-            check_number(self.clamp, "clamp", -math.pi, math.pi)
+        check_number(self.latency, "latency", 0, LATEST)
+        check_number(self.interval, "interval", 0, 2 * MAX_REST)
+        optional = [
+            name for name in ("clamp", "aim") if getattr(self, name) is not None
+        ]
+        for name in "rotation", "hits", "noise", *optional:
+            check_number(getattr(self, name), name, -math.pi, math.pi)
         for name, kind in ("jump", Jump), ("push", Push):
             if getattr(self, name) is not None:
                 check_instance(getattr(self, name), kind, name)
@@ -151,9 +175,18 @@ class Reach:
         ]
         if "cursor" in loop.inputs:
             clamped = self.clamp is not None
-            cursor = self.clamp if clamped else self.rotation, clamped, self.feedback
-            placed |= {"start": start, "cue": 0, "cursor": cursor}
+            angle = self.clamp if clamped else self.rotation
+            placed |= {
+                "start": start,
+                "cue": 0,
+                "cursor": (angle, clamped, self.feedback, self.latency, self.hits),
+                "told": (self.aim is not None, self.aim or 0, self.report),
+                "noise": self.noise,
+            }
             changes.append((-READY - SETTLE, {"cue": cue}))
+        if "lapse" in loop.inputs:
+            placed["lapse"] = 1, not self.frozen, self.interval
+            changes.append((0, {"lapse": (0, not self.frozen, 0)}))
         if jump := self.jump:
             landing = reachable_point(body, jump.target, "target")
             changes.append((jump.time, {"target": landing}))

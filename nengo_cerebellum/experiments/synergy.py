@@ -1,7 +1,7 @@
 """Planned trials on the synergy arm."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -16,17 +16,21 @@ from nengo_cerebellum.synergies.workspace import Position, target_at
 
 def task(protocol: Protocol, plan: Sequence[Planned], seed: int) -> PointingTask:
     """The model of one subject."""
-    return PointingTask(with_events(plan, _point, [POINTING_MODEL]), seed=seed)
+    return PointingTask(
+        with_events(plan, map(_point, plan), [POINTING_MODEL]), seed=seed
+    )
 
 
-def measure(run: Run, plan: Sequence[Planned]) -> pd.DataFrame:
-    """A row for each trial of ``run``, with angles counter-clockwise."""
-    ends = Endpoints.of(run)
+def measure(
+    runs: Iterable[Run], protocol: Protocol, plan: Sequence[Planned]
+) -> pd.DataFrame:
+    """A row for each trial of ``plan``, with angles counter-clockwise."""
+    ends = [Endpoints.of(run) for run in runs]
     return pd.DataFrame(
         {
-            "elevation_deg": [plan[n].elevation_deg for n in run.numbers],
-            "hand_deg": np.degrees(ends.azimuth_error),
-            "error_mm": 1e3 * ends.miss,
+            "elevation_deg": [trial.elevation_deg for trial in plan],
+            "hand_deg": np.degrees(np.concatenate([e.azimuth_error for e in ends])),
+            "error_mm": 1e3 * np.concatenate([e.miss for e in ends]),
         }
     )
 

@@ -12,7 +12,15 @@ from nengo_cerebellum.validation import check_number
 
 MAX_TRIALS = 20_000
 MAX_REST = 86_400  # s
-AT_REST = {"freeze": 0, "push": 0, "channel": 0, "cue": 0, "blind": 0, "pause": 1}
+AT_REST = {
+    "freeze": 0,
+    "push": 0,
+    "channel": 0,
+    "cue": 0,
+    "blind": 0,
+    "pause": 1,
+    "lapse": (0, 1, 0),
+}
 
 
 @dataclass(frozen=True)

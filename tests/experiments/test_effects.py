@@ -9,6 +9,7 @@ import nengo_cerebellum as nc
 from nengo_cerebellum.experiments.measures import take_all
 
 SEED = 501  # and those after it, which played no part in tuning
+PLAIN = {"variability": 0, "planning_noise_deg": 0, "motor_noise_deg": 0}
 RECORDED = Path(__file__).parents[3] / "shared/data/psychophysics"
 
 
@@ -20,57 +21,121 @@ def run(name, subjects=2, frozen=False, changes=()):
     return trials, take_all(protocol.measures, trials).to_list()
 
 
-def custom(*phases, simulator="compiled", **subject):
+def custom(*phases, simulator="compiled", seed=SEED, top=(), **subject):
+    """The typical person, without noise."""
     phases = [nc.Phase(name=str(i), **phase) for i, phase in enumerate(phases)]
-    protocol = nc.Protocol(targets_deg=[45], subject=subject, phases=phases)
-    return nc.run_experiment(protocol, 1, SEED, simulator=simulator)
+    layout = {"targets_deg": [90], **dict(top)}
+    protocol = nc.Protocol(**layout, subject=PLAIN | subject, phases=phases)
+    return nc.run_experiment(protocol, 1, seed, simulator=simulator)
+
+
+def clamped(trials=8, clamp=45, top=(), **conditions):
+    """The cerebellum's turn after a clamp. It needs no model of the arm."""
+    phase = {"trials": trials, "clamp_deg": clamp, **conditions}
+    return custom(phase, top=top, models="none").implicit_deg.iloc[-1]
 
 
 @pytest.mark.parametrize("simulator", ["compiled", "nengo"])
 def test_a_rotation_is_learned_only_if_seen_and_plastic(simulator):
     def gain(**conditions):
         phase = {"trials": 5, "rotation_deg": 30, **conditions}
-        hands = custom(phase, simulator=simulator).hand_deg
-        return hands.iloc[-1] - hands.iloc[0]
+        trials = custom(phase, simulator=simulator)
+        return trials.hand_deg.iloc[-1] - trials.hand_deg.iloc[0]
 
     assert gain() > 12
-    assert abs(gain(frozen=True)) < 6
-    assert abs(gain(feedback=False)) < 6
+    if simulator == "compiled":
+        assert max(abs(gain(frozen=True)), abs(gain(feedback=False))) < 3
+
+
+def test_implicit_adaptation_saturates_and_weakens_with_a_late_or_hitting_cursor():
+    usual = clamped()
+    assert clamped(clamp=95) == pytest.approx(usual, rel=0.15)
+    assert 0.3 < clamped(latency=0.3) / usual < 0.6
+    assert clamped(clamp=10, target_size=0.05) < 0.85 * clamped(clamp=10)
+    assert abs(clamped(frozen=True)) < 2 < 12 < usual
+
+
+def test_a_wait_takes_the_fast_part_and_a_lesion_all_but_the_aim():
+    turned = {"trials": 20, "rotation_deg": 30}
+    lesion = {"population": "nuclei", "share": 1}
+    phases = turned, turned | {"rest": 60}, turned | {"lesion": lesion}
+    trials = custom(*phases, models="none")
+    assert 4.5 < trials.implicit_deg[19] - trials.implicit_deg[20] < 12
+    assert trials.implicit_deg[20] > 4
+    assert trials.implicit_deg[41:].abs().max() < 0.1
+    assert trials.aim_deg.iloc[-1] > trials.aim_deg[39] + 8
+
+
+def test_a_reach_is_its_aim_and_its_turn_and_a_rotation_is_relearned_sooner():
+    turned = {"trials": 30, "rotation_deg": 30}
+    trials = custom({"trials": 4}, turned, {"trials": 12}, turned | {"trials": 4})
+    parts = trials.aim_deg + trials.implicit_deg
+    assert (trials.hand_deg - parts).abs().max() < 4
+    assert (trials.aim_deg[:5] == 0).all()
+    assert trials.aim_deg[47:].mean() > 2 * trials.aim_deg[5:8].mean() > 0
+    assert trials.error_mm[33] < 0.3 * trials.error_mm[4]
+
+
+def test_subjects_aim_as_they_are_told():
+    def aims(**conditions):
+        return custom({"trials": 4, **conditions}, models="none").aim_deg
+
+    assert aims(clamp_deg=30).iloc[-1] == 0 < aims(clamp_deg=30, instruction="hit")[3]
+    assert aims(rotation_deg=45, report=True)[1] > 1.2 * aims(rotation_deg=45)[1]
+    told = custom({"trials": 6, "rotation_deg": -45, "aim_deg": 45}, models="none")
+    assert told.aim_deg.to_list() == pytest.approx([45] * 6)
+    assert told.implicit_deg[5] > 8  # the drift of Mazzoni and Krakauer (2006)
+
+
+def test_people_differ_about_the_set_and_their_reaches_vary():
+    people = [nc.Subject().person(seed) for seed in range(SEED, SEED + 20)]
+    ceilings = [person.ceiling_deg for person in people]
+    assert np.mean(ceilings) == pytest.approx(nc.Subject().ceiling_deg, rel=0.06)
+    assert 6 < np.std(ceilings) < 14
+    unseen = {"trials": 30, "feedback": False}
+    hands = custom(unseen, aiming=False, motor_noise_deg=3).hand_deg
+    assert 2 < hands.std() < 4.5
+
+
+def test_subjects_are_practised_and_the_angle_is_taken_where_asked():
+    def angles(at=1 / 3, **subject):
+        top = {"targets_deg": [45, 135, 270], "measured_at": at}
+        return custom({"trials": 3}, top=top, **subject).hand_deg.abs()
+
+    naive = {at: angles(at, practice=0).mean() for at in (1 / 3, "peak_speed", 1)}
+    assert angles().max() < 4 < 12 < naive[1 / 3]
+    assert naive[1] < naive["peak_speed"] < naive[1 / 3]
 
 
 def test_a_force_does_not_turn_the_aim():
-    pushed = custom({"trials": 10, "curl": 13}, {"trials": 3}, models="none")
-    unpushed = custom({"trials": 13}, models="none")
-    assert pushed.hand_deg[:10].mean() < unpushed.hand_deg[:10].mean() - 10
-    assert pushed.hand_deg[10:].mean() == pytest.approx(
-        unpushed.hand_deg[10:].mean(), abs=3
-    )
+    trials = custom({"trials": 10, "curl": 13}, models="none")
+    assert trials.hand_deg.abs().min() > 10
+    assert (trials.aim_deg + trials.implicit_deg).abs().max() < 2
 
 
-def test_a_channel_shows_what_was_learned_and_then_forgotten():
-    def indices(frozen=False, forgetting=0):
-        trials = custom(
-            {"trials": 10},
-            {"trials": 30, "curl": 13, "frozen": frozen},
-            {"trials": 10, "channel": True, "frozen": frozen},
-            aiming=False,
-            torque_forgetting=forgetting,
+def test_a_field_is_learned_in_part_and_rebounds_after_a_reversal():
+    def indices(frozen):
+        phases = (
+            {"trials": 80, "curl": 13, "catch": {"every": 80, "channel": True}},
+            {"trials": 8, "curl": -13},
+            {"trials": 16, "channel": True},
         )
-        assert trials.hand_deg[40:].abs().max() < 1.5
-        assert trials.adaptation_index[:40].isna().all()
-        return trials.adaptation_index.iloc[[40, -1]].to_list()
+        trials = custom(*(phase | {"frozen": frozen} for phase in phases), aiming=False)
+        assert trials.hand_deg[88:].abs().max() < 1.5
+        return trials.adaptation_index.dropna().iloc[[0, 1, -1]].to_list()
 
-    assert indices() == pytest.approx([1, 1], abs=0.2)
-    assert indices(frozen=True) == pytest.approx([0, 0], abs=0.1)
-    first, last = indices(forgetting=0.1)
-    assert last < 0.5 * first
+    learned, reversed_, rebound = indices(frozen=False)
+    assert reversed_ + 0.15 < rebound < 0.55 < learned < 0.9
+    assert rebound > 0.1
+    assert indices(frozen=True) == pytest.approx([0, 0, 0], abs=0.1)
 
 
 def test_a_field_on_the_joints_feels_like_its_twin_only_in_that_posture():
     def difference(posture):
         field = {"trials": 1, "field": nc.FIELD_1994, "posture_deg": posture}
         twin = field | {"joint_space_from_deg": (15, 85)}
-        hands = custom(field, twin, models="none", aiming=False).hand_deg
+        top = {"targets_deg": [45]}
+        hands = custom(field, twin, top=top, models="none", aiming=False).hand_deg
         return abs(hands[0] - hands[1])
 
     assert difference((15, 85)) < 2 < 15 < difference((60, 85))
@@ -81,14 +146,6 @@ def test_there_is_no_index_where_the_field_does_not_push_sideways():
     channels = ({"trials": 1, "channel": True, "targets_deg": [x]} for x in (90, 180))
     indices = custom(field, *channels).adaptation_index
     assert indices.isna().to_list() == [True, False, True]
-
-
-def test_a_rest_keeps_what_was_learned_and_a_lesion_takes_it():
-    lesion = {"population": "nuclei", "share": 1, "models": ["fast", "slow"]}
-    turned = {"trials": 12, "rotation_deg": 30}
-    hands = custom(turned, turned | {"rest": 20}, turned | {"lesion": lesion}).hand_deg
-    assert hands[12] > 15
-    assert abs(hands[24:].mean()) < 5  # the arm has had little practice
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from nengo_cerebellum.reports.confidence import mean_and_margin
 
 @pytest.fixture
 def schedule():
-    table = schedule_table(unroll(nc.read_protocol("two-rate"), "all", 0)[80:])
+    table = schedule_table(unroll(nc.read_protocol("two-rate"), "all", 0))
     return table.assign(group="all", subject=1, trial=range(1, 165))
 
 

@@ -56,6 +56,15 @@ def test_a_file_and_objects_describe_the_same(read):
         (PHASE + "field = [1, 2]", "field"),
         (PHASE + "clamp_deg = 3\nrotation_deg = 3", "leave out rotation_deg"),
         (PHASE + "channel = true\ncurl = 3", "takes the place of the field"),
+        (
+            PHASE + "curl = 3\nschedule = [{}, {channel = true}]",
+            "(?s)entry 2.*takes the",
+        ),
+        (PHASE + f"schedule = [{'{},' * 9}]", "9 entries, for only 8 trials"),
+        (PHASE + "schedule = [{tool = 0.1}]", 'tool needs arm = "synergy"'),
+        (PHASE + "shuffle = true", "needs a schedule"),
+        (PHASE + 'aim_deg = 5\ninstruction = "hit"', "leave out instruction"),
+        ('arm = "synergy"\nlatency = 0.1\n' + PHASE, 'latency needs arm = "planar"'),
         (PHASE + "tool = 0.1", 'tool needs arm = "synergy"'),
         (PHASE + "recorded = false", "needs a recorded phase"),
         (PHASE + "curl = ", "not valid TOML"),
@@ -74,7 +83,7 @@ def test_more_mistakes():
         nc.Phase(name="a", trails=3)
     with pytest.raises(ValueError, match=r"'clamp\.clamp_deg'"):
         nc.read_protocol("clamp").varied({"clamp.clamp": 3})
-    with pytest.raises(ValueError, match=r"target at \d+° in 'practice'.*out of reach"):
+    with pytest.raises(ValueError, match=r"target at \d+° in 'unseen'.*out of reach"):
         nc.run_experiment(nc.read_protocol("clamp").varied({"distance": 0.4}))
 
 
@@ -125,15 +134,45 @@ def test_unrecorded_training_sets_the_sign_and_the_reference():
     assert (opposing(turned)[-1], first_field(pushed)) == (-1, nc.curl_field(13))
 
 
-def test_a_rest_opens_its_phase_and_a_frozen_phase_freezes_its_catches():
-    protocol, plan = plan_of({}, {"rest": 20, "frozen": True, "catch": {"every": 2}})
-    *first, rest, usual, catch = planar.task(protocol, plan, 0).trials
-    assert (len(first), rest, usual.frozen, catch.frozen) == (
-        2,
-        nc.Rest(20),
-        True,
-        True,
-    )
+@pytest.mark.parametrize("rule", ["ltp-ltd", "consolidating"])
+def test_a_rest_opens_its_phase_and_a_frozen_phase_freezes_its_catches(rule):
+    probes = {"rest": 20, "frozen": True, "catch": {"every": 2}}
+    protocol, plan = plan_of({}, probes, subject={"rule": rule}, interval=5)
+    _, second, *rest, usual, catch = planar.task(protocol, plan, 0).trials
+    assert rest == [nc.Rest(20)] * (rule == "consolidating")
+    assert (usual.frozen, catch.frozen) == (True, True)
+    assert (second.interval, usual.interval, catch.interval) == (5, 25, 0)
+
+
+def test_a_schedule_repeats_over_its_phase_and_the_nearest_setting_wins():
+    schedule = [
+        {"targets_deg": [10], "latency": 0},
+        {"rotation_deg": 0, "clamp_deg": 15},
+        {"feedback": False, "interval": 60},
+        {"aim_deg": 45},
+        {"rotation_deg": 0, "clamp_deg": 0},
+    ]
+    phase = {"trials": 6, "rotation_deg": 30, "latency": 0.2, "schedule": schedule}
+    _, plan = plan_of(phase, targets_deg=[90], latency=0.1, interval=3)
+
+    def each(name):
+        return [getattr(trial.conditions, name) for trial in plan]
+
+    assert [trial.target_deg for trial in plan] == [10, 90, 90, 90, 90, 10]
+    assert each("rotation_deg") == [30, 0, 30, 30, 0, 30]
+    assert each("latency") == [0, 0.2, 0.2, 0.2, 0.2, 0]
+    assert each("interval") == [3, 3, 60, 3, 3, 3]
+    assert each("instruction") == ["hit", "ignore", "ignore", "aim", "hit", "hit"]
+
+
+def test_random_trials_keep_their_numbers_but_not_their_places():
+    mixed = {"trials": 40, "shuffle": True, "schedule": [{"curl": 1}, {"curl": 2}]}
+    _, plan = plan_of(mixed | {"catch": {"every": 5, "random": True}})
+    caught = np.reshape([trial.catch for trial in plan], (8, 5))
+    curls = np.reshape([t.conditions.curl for t in plan if not t.catch], (16, 2))
+    assert (caught.sum(axis=1) == 1).all()
+    assert (curls.sum(axis=1) == 3).all()
+    assert min(np.ptp(caught.argmax(axis=1)), np.ptp(curls[:, 0])) > 0
 
 
 def test_a_field_on_the_joints_turns_with_the_shoulder():

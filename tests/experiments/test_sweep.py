@@ -67,9 +67,13 @@ def test_runs_of_other_code_are_kept_but_never_used(tmp_path, monkeypatch, other
         ({"models": "none"}, "granule", [100, 200]),
         ({"models": "forward"}, "torque_speed", [1, 2]),
         ({"aiming": False}, "slow_speed", [1, 2]),
-        ({"aiming": False}, "a.rotation_deg", [-10, -30]),
+        ({"aiming": False, "reaiming": False}, "a.clamp_deg", [-10, -30]),
         ({"a.feedback": False}, "a.rotation_deg", [-10, -30]),
-        ({"aiming": False, "models": "none"}, "a.frozen", [True, False]),
+        (
+            {"aiming": False, "reaiming": False, "models": "none"},
+            "a.frozen",
+            [True, False],
+        ),
         ({"a.curl": 0}, "a.joint_space_from_deg", [[30, 90], [60, 90]]),
     ],
 )
