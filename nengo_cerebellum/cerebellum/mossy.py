@@ -11,10 +11,10 @@ from nengo.params import NdarrayParam
 from numba import uint64
 
 from nengo_cerebellum.cerebellum.physiology import Physiology
-from nengo_cerebellum.compiled import KernelProcess, kernel
-from nengo_cerebellum.compiled.kernels import Array
+from nengo_cerebellum.compiled import KernelProcess
+from nengo_cerebellum.compiled.kernels import Array, lean_kernel
 from nengo_cerebellum.compiled.signals import padded
-from nengo_cerebellum.compiled.simd import LANES, load, most, splat, store
+from nengo_cerebellum.compiled.simd import LANES, least, load, splat, store
 from nengo_cerebellum.spiking.cells import Cells
 from nengo_cerebellum.validation import InstanceParam
 
@@ -91,14 +91,14 @@ class MossyTuning(KernelProcess):
             self.input_range,
             np.resize(centres, padded(centres.size, LANES)).astype(np.float32),
             _ramps(len(self.input_range), self.physiology),
-            0.5 / self.physiology.tuning_width**2 / 1024,
+            0.5 / self.physiology.tuning_width**2 / 32,
             self.physiology.mossy_rate,
             follow,
             self.physiology.mossy_lead * follow / dt,
         )
 
     @staticmethod
-    @kernel
+    @lean_kernel
     def step(
         x: Array,
         out: Array,
@@ -132,11 +132,11 @@ class MossyTuning(KernelProcess):
                 rates[uint64(count + ramps.size + k)] = peak * (1 - rise) / 2
             value = min(max(value, -EXTENT), EXTENT)
             for k in range(0, centres.size, LANES):
-                # (1 - z/1024)^1024 is exp(-z) to within 0.0003, and it vectorises.
+                # (1 - y + y²/2)³² is exp(-32 y) to within 0.0003, and it vectorises.
                 distance = splat(value) - load(centres, k)
-                base = splat(1) - splat(sharpness) * distance * distance
-                base = most(base, splat(0.95))
-                for _ in range(10):
+                y = least(splat(sharpness) * distance * distance, splat(1))
+                base = splat(1) + y * (splat(0.5) * y - splat(1))
+                for _ in range(5):
                     base = base * base
                 store(gaussians, k, splat(peak) * base)
             for k in range(count):

@@ -11,9 +11,9 @@ from nengo.params import NdarrayParam
 from nengo_cerebellum.cerebellum.parameters import Parameters
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.cerebellum.zones import Zones
-from nengo_cerebellum.compiled import KernelProcess, kernel
+from nengo_cerebellum.compiled import KernelProcess
 from nengo_cerebellum.compiled.delay import Delay
-from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.compiled.kernels import Array, inline, lean_kernel
 from nengo_cerebellum.validation import InstanceParam
 
 # Purkinje cells release the olive from the nuclei's inhibition.
@@ -74,7 +74,7 @@ class Olive(KernelProcess):
         return self.zones.starts, error_range, cells.olive_rate, cells.purkinje_rate, dt
 
     @staticmethod
-    @kernel
+    @lean_kernel
     def step(
         x: Array,
         out: Array,
@@ -124,7 +124,8 @@ def _next_cell(priority: Array, purkinje: Array) -> int:
     share = 1 / priority.size
     chosen, best = 0, -np.inf
     for j in range(priority.size):
-        priority[j] += share * (1 - priority[j] / MEMORY)
+        priority[j] += share - share / MEMORY * priority[j]
+    for j in range(priority.size):
         claim = priority[j] + CELL_RELEASE * max(purkinje[j], 0)
         if claim > best:
             chosen, best = j, claim

@@ -8,8 +8,8 @@ import numpy as np
 from nengo.params import NdarrayParam
 
 from nengo_cerebellum.cerebellum.parameters import Parameters
-from nengo_cerebellum.compiled import KernelProcess, kernel
-from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.compiled import KernelProcess
+from nengo_cerebellum.compiled.kernels import Array, inline, lean_kernel
 from nengo_cerebellum.validation import FiniteParam
 from nengo_cerebellum.wiring import gather
 
@@ -67,7 +67,7 @@ class PlasticityGate(KernelProcess):
         return still, 1 / self.output_scale, max(round(BLOCK / dt), 1), dt
 
     @staticmethod
-    @kernel
+    @lean_kernel
     def step(
         x: Array,
         out: Array,

@@ -82,6 +82,7 @@ def advance(
     """Move on by a step. ``eligible`` is the plasticity of each row of ``waiting``."""
     for e in range(EPOCHS):
         epochs[WEIGHT, e] *= rule.decay
+    for e in range(EPOCHS):
         epochs[AGE, e] += rule.pace
     clock[SLOT] = clock[SLOT] + 1 if clock[SLOT] + 1 < len(waiting) else 0
 
