@@ -1,6 +1,5 @@
 """Probes that record inside the loop."""
 
-import inspect
 from collections.abc import Callable, Iterator, MutableSequence
 from functools import partial
 from typing import Any
@@ -8,49 +7,53 @@ from typing import Any
 import nengo
 import numpy as np
 from nengo.simulator import SimulationData
+from numba import types
 
-from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.compiled.kernels import Array, inline, intrinsic
 from nengo_cerebellum.simulator.frames import fits
 
-BUFFER_BYTES = 2**20
+# A probe's blocks double in size. NumPy gives large ones huge pages, which fill faster.
+FIRST_BLOCK, LARGEST_BLOCK = 2**16, 2**24  # bytes
 
 
 class Recorder:
-    """A probe's buffer. `step` fills it, and `flush` empties it into ``samples``."""
+    """`step` writes a probe's rows in a block; `flush` hands them to ``samples``."""
 
     def __init__(self, signal: Array, step: Array, period: float):
         self.samples: Any = []
-        self._period = max(period, 1.0)
-        rows = max(BUFFER_BYTES // max(signal.nbytes, 1), 2)
-        self._buffer = np.empty((rows, *signal.shape), signal.dtype)
-        self._filled = np.zeros(1, np.int64)
-        source = (
-            signal.reshape(1, -1)
-            if signal.flags.c_contiguous
-            else np.atleast_2d(signal)
-        )
-        flat = self._buffer.reshape(rows, *source.shape)
-        arguments = step, source, flat, self._filled, self._period
-        record = _record if fits(arguments) else inspect.unwrap(_record)
-        self.step = partial(record, *arguments)
+        self._period, self._bytes = max(period, 1.0), max(signal.nbytes, 1)
+        self._block = np.empty((0, *signal.shape), signal.dtype)
+        self._cursor = np.zeros(
+            3, np.int64
+        )  # the block's address, rows filled and rows
+        self._flushed = 0
+        whole = signal.flags.c_contiguous
+        source = signal.reshape(1, -1) if whole else np.atleast_2d(signal)
+        if not fits(source):  # its bits can be copied all the same
+            source = source.view(f"u{signal.itemsize}")
+        self.step = partial(_record, step, source, self._cursor, self._period)
 
     def new_samples(self) -> "Samples":
-        return Samples(self._buffer[:0].copy(), self.flush)
+        return Samples(self._block[:0].copy(), self.flush)
 
     def flush(self) -> None:
-        if filled := self._filled[0]:
-            self._filled[0] = 0
-            self.samples.extend(self._buffer[:filled].copy())
+        first, self._flushed = self._flushed, int(self._cursor[1])
+        if first < self._flushed:
+            self.samples.extend(self._block[first : self._flushed])
 
     def make_room(self) -> int:
-        """Empty the buffer if it is half full, and say how many more steps fit."""
-        if 2 * self._filled[0] >= len(self._buffer):
+        """Begin a new block if this one is full, and say how many more steps fit."""
+        if self._cursor[1] == len(self._block):
             self.flush()
-        return int((len(self._buffer) - self._filled[0] - 1) * self._period) + 1
+            size = min(max(2 * self._block.nbytes, FIRST_BLOCK), LARGEST_BLOCK)
+            shape = max(size // self._bytes, 1), *self._block.shape[1:]
+            self._block, self._flushed = np.empty(shape, self._block.dtype), 0
+            self._cursor[:] = self._block.ctypes.data, 0, shape[0]
+        return int((len(self._block) - self._cursor[1] - 1) * self._period) + 1
 
     def bytes_for(self, steps: int) -> float:
         """How much so many more steps will record."""
-        return steps / self._period * self._buffer[0].nbytes
+        return steps / self._period * self._bytes
 
     def close(self) -> None:
         """Let go of the probed signal."""
@@ -175,13 +178,21 @@ class RecordedData(SimulationData):
         return np.asarray(value) if isinstance(value, Samples) else value
 
 
+@intrinsic
+def _pointer(_: Any, address: Any, like: Any) -> Any:
+    """``address``, as a pointer to such values as ``like`` holds."""
+    kind = types.CPointer(like.dtype)
+    return kind(types.intp, like), lambda context, builder, _, args: builder.inttoptr(
+        args[0], context.get_value_type(kind)
+    )
+
+
 @inline
-def _record(
-    step: Array, signal: Array, buffer: Array, filled: Array, period: float
-) -> None:
-    if period == 1 or step[()] % period < 1:
-        row = buffer[filled[0]]
-        for i in range(signal.shape[0]):
-            for j in range(signal.shape[1]):
-                row[i, j] = signal[i, j]
-        filled[0] += 1
+def _record(step: Array, signal: Array, cursor: Array, period: float) -> None:
+    if (period == 1 or step[()] % period < 1) and cursor[1] < cursor[2]:
+        rows, columns = signal.shape
+        block, start = _pointer(cursor[0], signal), cursor[1] * signal.size
+        for i in range(rows):
+            for j in range(columns):
+                block[start + i * columns + j] = signal[i, j]
+        cursor[1] += 1

@@ -56,7 +56,7 @@ def test_convolutions(data):
     kind, last = pick(nengo.Convolution, nengo.ConvolutionTranspose), pick(True, False)
     sides = [pick(5, 8) for _ in range(pick(1, 2))]
     conv = kind(
-        4,
+        pick(4, 16),
         (*sides, 4) if last else (4, *sides),
         kernel_size=[pick(1, 2, 3) for _ in sides],
         strides=[pick(1, 2) for _ in sides],

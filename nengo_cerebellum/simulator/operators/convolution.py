@@ -10,10 +10,12 @@ from numba import uint64
 
 from nengo_cerebellum.compiled.kernels import Array, Step, Steps, kernel
 from nengo_cerebellum.simulator.operators.algebra import add_columns
-from nengo_cerebellum.simulator.parts import split
+from nengo_cerebellum.simulator.parts import pooled, split
 from nengo_cerebellum.simulator.registry import register_kernel
 
 DENSE = 0.25  # share of inputs not silent from which BLAS is faster than skipping
+ROWS = 64  # the fewest positions in a part; BLAS packs the weights anew for each
+NARROW = 8  # a group of fewer filters is not worth its own patches
 
 
 @register_kernel(GeneralConvInc)
@@ -30,27 +32,39 @@ def _convolution(
         for signal, shape in ((op.X, conv.input_shape), (op.Y, conv.output_shape))
     )
     taps, (inputs, filters) = _taps(op), weights.shape[-2:]
-    columns = weights.reshape(-1, filters)
-    channels = np.arange(filters) // (filters // conv.groups) * inputs
-
-    def part(s: slice) -> Step:
-        if conv.groups > 1:
-            shaped = columns.reshape(-1, inputs, filters)
-            return partial(
-                _grouped, y[s], x, taps[s], shaped, channels.astype(np.uint32)
-            )
-        patches = np.zeros((len(taps[s]), len(columns)), x.dtype)
-        sums = np.empty(y[s].shape, x.dtype)
-        picks = np.empty(len(columns), np.uint32)
-        return Steps(
-            [
-                partial(_gather, patches, x, taps[s]),
-                partial(_weigh, sums, patches, columns, picks),
-                partial(_add, y[s], sums),
-            ]
+    columns, share = weights.reshape(-1, filters), filters // conv.groups
+    work = len(y) * weights.size // 8
+    if conv.groups == 1:
+        return split(lambda s: _dense(y[s], x, taps[s], columns), len(y), work, ROWS)
+    if share < NARROW:
+        channels = (np.arange(filters) // share * inputs).astype(np.uint32)
+        given = columns.reshape(-1, inputs, filters), channels
+        return split(
+            lambda s: partial(_grouped, y[s], x, taps[s], *given), len(y), work
         )
 
-    return split(part, len(y), len(y) * weights.size // 8, least=16)
+    def group(k: int) -> Step:
+        own, block = np.s_[:, k * share : (k + 1) * share], columns[:, :share].copy()
+        every = np.arange(len(block), dtype=np.int32)[:, None]
+        weigh = _dense(y[own], x[:, k * inputs : (k + 1) * inputs], taps, block)
+        return Steps([partial(_gather, block, columns[own], every), weigh])
+
+    return pooled([(group(k), work // conv.groups) for k in range(conv.groups)])
+
+
+def _dense(y: Array, x: Array, taps: Array, columns: Array) -> Step:
+    patches, sums = (
+        np.zeros((len(y), len(columns)), x.dtype),
+        np.empty(y.shape, x.dtype),
+    )
+    picks = np.empty(len(columns), np.uint32)
+    return Steps(
+        [
+            partial(_gather, patches, x, taps),
+            partial(_weigh, sums, patches, columns, picks),
+            partial(_add, y, sums),
+        ]
+    )
 
 
 def _taps(op: GeneralConvInc) -> Array:
