@@ -33,18 +33,19 @@ class Aiming(nengo.Network):
     those of a `Reaiming`. The modules hear the target's direction. From ``delay`` s
     after the reach has a direction, each one's olive hears
 
-        w g + |g| T / ``ceiling``,  with  g = ``limit`` tanh(sin e / ``limit``).
+        g (w - u),  with  g = ``limit`` tanh(sin e / ``limit``).
 
-    A module's ``limit`` and ``ceiling`` (rad) stand among its arguments; by default it
-    has neither. The error e is the cursor's angle from halfway between target and aim,
-    less what a force did to the hand. T is the modules' summed turn, so learning ends
-    at w × ``ceiling`` whatever the error's size. The weight w is 1, or less for a late
-    cursor or one that hits.
+    The error e is the cursor's angle from halfway between target and aim, less what a
+    force did to the hand. The weight w is 1, or less for a late cursor or one that
+    hits. The room u that is used up is the sum of each module's turn against g, times
+    its ``bulk``, over this one's ``ceiling``; but not below 0. So learning ends near
+    the ceiling, whatever the error's size. The three stand among a module's arguments.
+    By default it has no limit or ceiling (rad), and a bulk of 1.
 
     ``hand`` is the hand's position, ``aimed`` the target for the planner, and ``turns``
-    the reach's aim and T. Of the ``inputs``, ``cue`` is the way to the coming target,
-    given before the reach and 0 between reaches; and ``cursor`` is its angle, whether
-    that is a clamp, whether it shows, its latency, and the widest angle that hits.
+    the reach's aim and summed turn. Of the ``inputs``, ``cue`` is the way to the coming
+    target, given before the reach and 0 between reaches; and ``cursor`` is its angle,
+    whether that is a clamp, whether it shows, its latency, and the widest that hits.
     """
 
     def __init__(
@@ -56,7 +57,7 @@ class Aiming(nengo.Network):
         super().__init__("aiming")
         arguments = {name: dict(module) for name, module in modules.items()}
         bounds = [
-            [_angle(each, "limit"), _angle(each, "ceiling")]
+            [_taken(each, name, UNLIMITED) for name in ("limit", "ceiling")]
             for each in arguments.values()
         ]
         with self:
@@ -73,18 +74,21 @@ class Aiming(nengo.Network):
             wire(plan[4:], planned)
             wire(outcome, strategy.outcome, delay=delay or ONE_STEP)
             wire(lesson, teacher[:3], delay=delay or ONE_STEP)
-            wire(plan[5], teacher[3])
 
             self.circuits: dict[str, Microcomplex] = {}
             for i, (name, stated) in enumerate(arguments.items(), 1):
                 # The direction is held through the reach, so the error is never late.
                 defaults = {"output_scale": WIDEST_TURN, "label": name}
+                bulk = _taken(stated, "bulk", 1.0)
                 module = Microcomplex(2, 1, **over(defaults, stated))
                 self.circuits[name] = module
                 wire(direction, module.input)
                 wire(teacher[i], module.error)
                 wire(teacher[0], module.freeze)
                 nengo.Connection(module.output, turn, synapse=SMOOTHING)
+                nengo.Connection(
+                    module.output, teacher[3], transform=bulk, synapse=SMOOTHING
+                )
         freezes = [strategy.freeze, *(each.freeze for each in self.circuits.values())]
         self.inputs = {
             "start": [start, origin],
@@ -98,10 +102,10 @@ class Aiming(nengo.Network):
         }
 
 
-def _angle(arguments: dict[str, Any], name: str) -> float:
-    angle = arguments.pop(name, UNLIMITED)
-    check_positive(angle, name, UNLIMITED)
-    return float(angle)
+def _taken(arguments: dict[str, Any], name: str, default: float) -> float:
+    value = arguments.pop(name, default)
+    check_positive(value, name, UNLIMITED)
+    return float(value)
 
 
 @inline
@@ -167,26 +171,29 @@ class _Screen(KernelProcess):
 
 
 class _Teacher(KernelProcess):
-    """From a lesson and the turn: whether the modules idle, and each one's error."""
+    """From a lesson and the bulk: whether the modules idle, and each one's error."""
 
     def __init__(self, bounds: Array):
         super().__init__(4, 1 + len(bounds))
         self.bounds = bounds
 
     def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
-        return {"steps": np.zeros(1, np.int64)}
+        return {"steps": np.zeros(1, np.int64), "bulk": np.zeros(1)}
 
     def constants(self, dt: float) -> tuple[Array, int]:
         return self.bounds, round(LESSON / dt)
 
     @staticmethod
     @kernel
-    def step(x: Array, out: Array, steps: Array, bounds: Array, length: int) -> None:
-        error, weight, turn = x[1], x[2], x[3]
-        steps[0] = steps[0] + 1 if x[0] else 0
+    def step(
+        x: Array, out: Array, steps: Array, bulk: Array, bounds: Array, length: int
+    ) -> None:
+        error, weight = x[1], x[2]
+        steps[0], bulk[0] = (steps[0] + 1, bulk[0]) if x[0] else (0, x[3])
         teaching = 0 < steps[0] <= length
         out[0] = not teaching
         for i in range(len(bounds)):
             limit, ceiling = bounds[i, 0], bounds[i, 1]
             heard = limit * math.tanh(error / limit) if teaching else 0.0
-            out[1 + i] = weight * heard + abs(heard) * turn / ceiling
+            used = max(-math.copysign(1, heard) * bulk[0] / ceiling, 0)
+            out[1 + i] = heard * (weight - used)

@@ -72,8 +72,9 @@ class ReachingLoop(ControlLoop):
         Arguments for each model's `Microcomplex`.
     aiming
         Those of each module that adapts the aim to what the cursor shows, by name.
-        Two more, in radians, may be among them: ``limit``, at which the module's error
-        saturates, and ``ceiling``, the summed turn at which it stops learning.
+        Among them may be the ``limit`` (rad) at which its error saturates, the
+        ``ceiling`` (rad) at which it stops learning, and the ``bulk`` by which its own
+        turn counts toward each ceiling.
     reaiming
         The ``rate``, ``forgetting`` and ``recall`` of deliberate re-aiming.
     fading

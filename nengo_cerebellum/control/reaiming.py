@@ -25,8 +25,8 @@ class Reaiming(nengo.Node):
         aim ← (1 - ``forgetting``) aim - (``rate`` + F(r) (``recall`` - ``rate``)) e.
 
     The familiarity F of a rotation grows from 0 to 1 while aiming makes up for it, and
-    is never lost: hence savings. If the cursor followed the hand, there is nothing to
-    aim off for, and the aim loses the share ``recall``.
+    is never lost: hence savings. If r has shrunk since the last reach, the aim first
+    shrinks in proportion, at most to 0. An r of under 8° is not corrected for.
 
     Inputs: ``outcome``, which is whether there is one yet, e, and r; ``told``, which is
     whether the aim is prescribed, that aim, and whether it has to be reported; and
@@ -54,7 +54,11 @@ class _Strategy(KernelProcess):
         self.shares = shares
 
     def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
-        return {"aim": np.zeros(1), "seen": np.zeros(1), "known": np.zeros(MEMORIES)}
+        return {
+            "aim": np.zeros(1),
+            "last": np.zeros(2),  # whether there was an outcome, and its rotation
+            "known": np.zeros(MEMORIES),
+        }
 
     def constants(self, dt: float) -> tuple[float, ...]:
         return tuple(map(float, self.shares))
@@ -65,22 +69,23 @@ class _Strategy(KernelProcess):
         x: Array,
         out: Array,
         aim: Array,
-        seen: Array,
+        last: Array,
         known: Array,
         rate: float,
         forgetting: float,
         recall: float,
     ) -> None:
         miss, rotation, prescribed, reported = x[1], x[2], x[3], x[5]
-        learns, seen[0] = x[0] > seen[0] and not prescribed and x[6] < 1, x[0]
-        if learns and abs(rotation) < NOTICED:
-            aim[0] *= 1 - recall
-        elif learns:
+        learns, last[0] = x[0] > last[0] and not prescribed and x[6] < 1, x[0]
+        if learns:
+            remains = min(max(rotation / last[1], 0), 1) if last[1] else 1
+            aim[0] *= remains * (1 - forgetting)
+            last[1] = rotation
+        if learns and abs(rotation) > NOTICED:
             spacing = 2 * math.pi / MEMORIES
             rate = min(rate * REPORT_GAIN, 1) if reported else rate
             rate += known[round(rotation / spacing) % MEMORIES] * max(recall - rate, 0)
-            changed = (1 - forgetting) * aim[0] - rate * miss
-            aim[0] = min(max(changed, -math.pi), math.pi)
+            aim[0] = min(max(aim[0] - rate * miss, -math.pi), math.pi)
             success = max(1 - abs(miss / rotation), 0)
             for i in range(MEMORIES):
                 alike = (math.cos(i * spacing - rotation) - 1) / MEMORY_WIDTH**2

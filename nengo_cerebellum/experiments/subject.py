@@ -37,6 +37,7 @@ RESERVE = 2.0  # times their acceleration, which the plant's usual commands stil
 SPANS = np.array([0.66, 0.66, 1.05, 1.4, 8.0, 11.0])  # angles, rates, accelerations
 
 AIMING_CELLS = {"n_granule": 200, "n_purkinje": 48}
+FAST_BULK = 1.5  # so that much of the fast part leaves less room for the slow one
 # A denser code than usual, so that neighbours share it. A target needs no anticipation.
 AIMING_PHYSIOLOGY = Physiology(
     fibres_per_input=20, mossy_rate=200, granule_rate=15, mossy_lead=0.005
@@ -46,11 +47,13 @@ AIMING_PHYSIOLOGY = Physiology(
 TRAITS = {
     ("ceiling_deg", "fast_limit_deg"): 0.4,
     ("slow_speed",): 0.25,
-    ("aim_rate",): 0.5,
+    ("aim_rate", "aim_recall"): 0.4,
+    ("aim_forgetting",): 0.7,
     ("torque_speed",): 0.3,
     ("motor_noise_deg", "planning_noise_deg"): 0.25,
 }
-STRIDES = np.sqrt([5 / 4, 2, 3, 7, 11]) + np.array([0.5, 0, 0, 0, 0])
+STRIDES = np.array([(1 + math.sqrt(5)) / 2, *np.sqrt([2, 3, 7, 11, 13])])
+MOST_AIMING = 0.9  # of a share, where people differ; more would overshoot
 RAREST = 0.02  # no trait lies further into either tail
 
 BREADTHS = "posture_breadth", "motion_breadth"
@@ -105,7 +108,7 @@ class Subject(Schema):
         A module's ``learning_speed``, its ``forgetting``, the range of its olive, and
         the error at which it saturates. Likewise ``slow_speed`` and the others.
     ceiling_deg
-        The modules' summed turn at which the slow one stops learning.
+        The turn, with the fast one's at 1.5-fold, at which the slow module stops.
     fading_time
         The time constant, in seconds, of the fast module's and inverse model's memory.
     reaiming, aim_rate, aim_recall, aim_forgetting
@@ -133,23 +136,23 @@ class Subject(Schema):
     posture_breadth: Breadth = 4.0
     motion_breadth: Breadth = 1.4
     aiming: bool = True
-    direction_width: float = Field(default=0.8, gt=0, le=2)
+    direction_width: float = Field(default=0.9, gt=0, le=2)
     fast_speed: Speed = 1.9
-    fast_forgetting: Forgetting = 0.44
+    fast_forgetting: Forgetting = 0.58
     fast_range_deg: ErrorRange = 60.0
-    fast_limit_deg: ErrorRange = 10.0
-    slow_speed: Speed = 0.1
+    fast_limit_deg: ErrorRange = 11.0
+    slow_speed: Speed = 0.105
     slow_forgetting: Forgetting = 0.007
     slow_range_deg: ErrorRange = 6.0
     slow_limit_deg: ErrorRange = 2.5
-    ceiling_deg: ErrorRange = 24.5
+    ceiling_deg: ErrorRange = 28.0
     fading_time: float = Field(default=30.0, gt=0, le=10**9)
     reaiming: bool = True
     aim_rate: Share = 0.11
-    aim_recall: Share = 0.7
+    aim_recall: Share = 0.72
     aim_forgetting: Share = 0.2
-    planning_noise_deg: Noise = 0.8
-    motor_noise_deg: Noise = 2.0
+    planning_noise_deg: Noise = 1.1
+    motor_noise_deg: Noise = 1.9
     variability: float = Field(default=1.0, ge=0, le=3)
     practice: int = Field(default=240, ge=0, le=5000)
     dt: float = Field(default=0.002, ge=0.0001, le=0.002)
@@ -173,7 +176,9 @@ class Subject(Schema):
             spread = usual * self.variability
             factor = math.exp(spread * NormalDist().inv_cdf(quantile) - spread**2 / 2)
             own |= {name: factor * getattr(self, name) for name in names}
-        return self.model_copy(update=own | {"aim_rate": min(own["aim_rate"], 1)})
+        for name in (name for name in own if name.startswith("aim_")):
+            own[name] = min(own[name], max(getattr(self, name), MOST_AIMING))
+        return self.model_copy(update=own)
 
     @property
     def child(self) -> "Subject":
@@ -214,7 +219,8 @@ class Subject(Schema):
             }
         if self.aiming:
             slow = self._module("slow") | {"ceiling": math.radians(self.ceiling_deg)}
-            options["aiming"] = {"fast": self._module("fast"), "slow": slow}
+            fast = self._module("fast") | {"bulk": FAST_BULK}
+            options["aiming"] = {"fast": fast, "slow": slow}
             options["fading"]["fast"] = {"time": self.fading_time}
         if self.reaiming:
             names = "rate", "forgetting", "recall"
