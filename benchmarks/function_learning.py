@@ -28,11 +28,19 @@ AMONG_MANY = {
 
 
 def learning_curve(
-    size_in, seed, seconds=None, dt=0.001, frozen=False, function=None, **circuit
+    size_in,
+    seed,
+    seconds=None,
+    dt=0.001,
+    frozen=False,
+    function=None,
+    target=None,
+    **circuit,
 ):
     """The error in each tenth of the run. Inputs are sines of 0.2 to 1 Hz.
 
-    A ``function`` takes three of them. It is tested in an eleventh tenth, frozen.
+    A ``function`` takes three of them. It is tested in an eleventh tenth, frozen. A
+    ``target`` takes all, in place of the usual function.
     """
     seconds, tenths = seconds or SECONDS[size_in], 11 if function else 10
     t = dt * np.arange(tenths * round(seconds / dt / 10))[:, None]
@@ -40,7 +48,7 @@ def learning_curve(
     hz = 0.2 + 0.8 * (np.arange(size_in) + rng.uniform(0.1, 0.9, size_in)) / size_in
     x = np.sin(2 * np.pi * (rng.permutation(hz) * t + rng.random(size_in)))
     used = rng.permutation(size_in)[:3] if function else slice(None)
-    y = (function or FUNCTIONS[size_in])(*x.T[used])[:, None]
+    y = (function or target or FUNCTIONS[size_in])(*x.T[used])[:, None]
     freeze = nengo.processes.Piecewise({0 if frozen else seconds: 1})
     with nengo.Network(seed=seed) as model:
         cb = nc.Microcomplex(size_in, 1, **circuit)

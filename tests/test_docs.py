@@ -33,6 +33,9 @@ CHECKS = {
         v["error"][39] < 0.5 * v["error"][19] > v["error"][18]
         and 0.2 <= v["olive"].times.min() < v["olive"].times.max() < 0.7
     ),
+    "physiology.md": lambda v: (
+        v["blink"].max() > 0.35 and abs(v["t"][v["blink"].argmax()] - 0.4) < 0.05
+    ),
     "reaching.md": lambda v: (
         v["movements"][-8:].error.mean() < 0.3 * v["movements"][:8].error.mean()
     ),

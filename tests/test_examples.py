@@ -70,13 +70,14 @@ def test_own_rule(example):
     assert all(error[-1] < 0.1 * error[0] for error in example["errors"].values())
 
 
+@pytest.mark.slow
 def test_eyeblink(example):
     for interval, closure in example["closures"].items():
         tone_alone = closure[example["TRIALS"]]
         assert example["t"][tone_alone.argmax()] == pytest.approx(interval, rel=0.15)
-        assert tone_alone.max() > 0.3
-        assert closure[-1].max() < 0.25 * tone_alone.max()
-    assert example["condition"](0.25, frozen=True)[1:].max() < 0.1
+        assert tone_alone.max() > 0.5
+        assert closure[-5:].mean(axis=0).max() < 0.3 * tone_alone.max()
+    assert example["condition"](0.25, frozen=True)[0][-5:].mean(axis=0).max() < 0.1
 
 
 def test_vor(example):

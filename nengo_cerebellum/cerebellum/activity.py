@@ -69,13 +69,16 @@ def watch(
     if sim.closed:
         raise SimulatorClosed("Look at the cells inside the Simulator's `with` block.")
 
+    def signals(key: tuple[int, str]) -> dict[str, Any]:
+        return sim.model.sig[circuits[key[0]].spikes(key[1])]
+
     def live(key: tuple[int, str], name: str) -> Array:
-        cells = getattr(circuits[key[0]], key[1])
-        return sim.signals[sim.model.sig[getattr(cells, "neurons", cells)][name]]
+        return sim.signals[signals(key)[name]]
 
     keys = [(i, name) for i in range(len(circuits)) for name in populations]
     outputs: dict[Any, Any] = {key: (live(key, "out"), [], []) for key in keys}
     charged = [key for key in keys if voltages and key[1] in WITH_VOLTAGE]
+    charged = [key for key in charged if "voltage" in signals(key)]
     now = {key: live(key, "voltage")[:VOLTAGE_CELLS] for key in charged}
     kept = {key: np.empty((t.size, now[key].size), np.float32) for key in charged}
     for step in range(t.size):

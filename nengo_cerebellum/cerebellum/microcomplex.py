@@ -1,6 +1,6 @@
 """The cerebellar microcomplex."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import nengo
@@ -9,8 +9,10 @@ from nengo.params import Default
 from numpy.typing import ArrayLike
 
 from nengo_cerebellum.cerebellum import provenance, range_growth
+from nengo_cerebellum.cerebellum.brush_cells import brush_cells
+from nengo_cerebellum.cerebellum.coupled_olive import coupled_olive, inhibit_olive
 from nengo_cerebellum.cerebellum.granular_layer import granular_layer
-from nengo_cerebellum.cerebellum.lesion import POPULATIONS, CellLoss, Silencer
+from nengo_cerebellum.cerebellum.lesion import ALL_POPULATIONS, Electrode, Treatment
 from nengo_cerebellum.cerebellum.molecular_layer import (
     LATENCY,
     graded_fibres,
@@ -32,9 +34,11 @@ from nengo_cerebellum.memory import check_memory
 from nengo_cerebellum.plasticity.rules import TaughtRule
 from nengo_cerebellum.spiking.cells import refuse_ensemble_config
 from nengo_cerebellum.validation import (
+    bounded_array,
     check_choice,
     check_number,
     check_options,
+    check_positive,
     check_seed,
 )
 
@@ -75,7 +79,9 @@ class Microcomplex(nengo.Network):
         The share of the cortex's output that is added to the olive's error; by default
         0. What is not needed is then unlearned with use, and this much error remains.
     physiology
-        Tuning and firing rates; by default ``Physiology()``.
+        Layers, tuning and firing rates; by default ``Physiology()``. With
+        ``Physiology.in_vivo()`` there are by default 12,000 √``size_in`` granule cells
+        and 400 Purkinje cells per output, and the nuclei consolidate.
     defaults
         For a network that holds the circuit: the values that it has worked out for
         the arguments above and ``label``. Those that are given take their place.
@@ -85,8 +91,11 @@ class Microcomplex(nengo.Network):
     input, error, freeze, output : nengo.Node
         The error is actual minus wanted. 1 into ``freeze`` stops all plasticity.
     mossy, granule, purkinje, nuclei : nengo.Ensemble
-    golgi, olive : nengo.Node
-        The granule cells' inhibition, and the climbing fibres' spikes.
+    olive : nengo.Node
+        The climbing fibres' spikes.
+    brush, golgi, interneurons : nengo.Ensemble
+        If the physiology has them. Else ``golgi`` is the Node of the granule cells'
+        inhibition, and the others are None.
     parallel_fibres : nengo.Connection
     """
 
@@ -133,6 +142,8 @@ class Microcomplex(nengo.Network):
         defaults = dict(defaults or {})
         default_label = defaults.pop("label", None)
         p = Parameters(**defaults | stated)
+        if "physiology" in stated:
+            p = Parameters(**defaults | p.suited() | stated)
         if stated.get("learning_speed", 1) != 1 and p.rule.learning_rate is not None:
             raise ValidationError(
                 f"Must be left out, since {p.rule} has a learning rate of its own. "
@@ -144,7 +155,7 @@ class Microcomplex(nengo.Network):
 
         super().__init__(label or default_label, seed, add_to_container)
         self.parameters, self.stated, self.defaults = p, stated, defaults
-        self.calibrations: dict[str, nengo.Node] = {}  # a loop's, saved with it
+        self.calibrations: dict[str, nengo.Node] = {}  # saved with it; a loop's too
         with self:
             self.config[nengo.Connection].learning_rule_type = None
             self._add_layers(p)
@@ -169,50 +180,135 @@ class Microcomplex(nengo.Network):
 
         self.mossy = mossy_fibres(context, p.input_range, p.physiology)
         self.granule, dendrites, self.golgi = granular_layer(self.mossy, p)
+        self.brush = (
+            brush_cells(self.mossy, self.granule, p) if p.physiology.memory else None
+        )
         zones = Zones(p.n_purkinje, p.size_out)
         cells, lag = p.physiology, p.teaching_delay + LATENCY
-        self.purkinje = zones.cells(cells.purkinje_rate, cells, "purkinje")
-        self.olive = inferior_olive(error, self.purkinje, zones, lag, p)
+        self.purkinje = zones.cells(
+            cells.purkinje_rate, cells.purkinje_irregularity, cells, "purkinje"
+        )
+        coupled = cells.olive_coupling is not None
+        add_olive = coupled_olive if coupled else inferior_olive
+        self.olive = add_olive(error, self.purkinje, zones, lag, p)
         self.plasticity_gate = plasticity_gate(context, error, self.freeze, p)
 
         cortex, gate = (self.granule, self.purkinje), self.plasticity_gate
         if p.taught:
-            self.parallel_fibres = taught_fibres(*cortex, self.olive, gate, p)
+            self.parallel_fibres, self.interneurons = taught_fibres(
+                *cortex, self.olive, gate, p
+            )
             if p.growing_ranges:
                 range_growth.scale_synapses(self.ranges, self.parallel_fibres, p)
             if p.rewires:
                 Rewiring(error, dendrites, self.parallel_fibres, p)
         else:
             self.parallel_fibres = graded_fibres(*cortex, error, self.freeze, p)
-        self.nuclei, cortical = nuclear_layer(
+            self.interneurons = None
+        self.nuclei, cortical, excitability = nuclear_layer(
             self.mossy, self.purkinje, output, gate, p
         )
+        if excitability:
+            self.calibrations["excitability"] = excitability
+        if coupled:
+            inhibit_olive(self.nuclei, self.olive, lag)
         if p.forgetting:
             error, late = self.olive[: p.size_out], Delay(p.teaching_delay)
             nengo.Connection(cortical, error, transform=p.forgetting, synapse=late)
         if p.taught and p.rule.freeze is not None:
             nengo.Connection(p.rule.freeze, self.freeze, synapse=None)
 
+    @property
+    def populations(self) -> tuple[str, ...]:
+        """The names of the populations that spike in this circuit."""
+        return tuple(
+            name
+            for name in ALL_POPULATIONS
+            if name == "olive" or isinstance(getattr(self, name), nengo.Ensemble)
+        )
+
+    def spikes(self, population: str) -> nengo.ensemble.Neurons | nengo.Node:
+        """What to probe for the spikes of one of the `populations`, a column per cell.
+
+        They are "mossy", "brush", "granule", "golgi", "interneurons", "purkinje" (the
+        simple spikes), "nuclei" and "olive". Olive cell k climbs Purkinje cell k, so
+        its spikes are that cell's complex spikes.
+        """
+        check_choice(population, "population", ALL_POPULATIONS)
+        if population not in self.populations:
+            raise ValidationError(
+                f"This circuit has no spiking {population!r} cells. Give it "
+                "`physiology=Physiology.in_vivo()`",
+                "population",
+            )
+        cells = getattr(self, population)
+        return getattr(cells, "neurons", cells)
+
     def lesion(
-        self, population: str, share: float, onset: float = 0.0, seed: int = 0
+        self,
+        population: str,
+        share: float = 1.0,
+        onset: ArrayLike = 0.0,
+        seed: int = 0,
+        *,
+        duration: float | None = None,
     ) -> Array:
         """Silence a random ``share`` of a population from ``onset`` seconds on.
 
-        ``population`` is "mossy", "granule", "purkinje", "nuclei" or "olive". The share
-        is of the whole population, and lesions add up. Returns the indices of the lost
-        cells.
+        That is for good, or for ``duration`` seconds from each of one or more onsets.
+        The share is of the whole population, and lesions for good add up. Returns the
+        indices of the cells.
         """
-        check_choice(population, "population", POPULATIONS)
+        return self._treat(population, share, onset, duration, None, seed)
+
+    def stimulate(
+        self,
+        population: str,
+        share: float = 1.0,
+        onset: ArrayLike = 0.0,
+        seed: int = 0,
+        *,
+        duration: float | None = None,
+        rate: float = 100.0,
+    ) -> Array:
+        """As `lesion`, but the cells get pulses at ``rate`` Hz, and fire at each."""
+        check_positive(rate, "rate", 1000)
+        if population == "olive" and self.physiology.olive_coupling is None:
+            raise ValidationError(
+                "This circuit's olive fires by a schedule. Send it an `error`, or give "
+                "it `physiology=Physiology.in_vivo()`",
+                "population",
+            )
+        return self._treat(population, share, onset, duration, rate, seed)
+
+    def _treat(
+        self,
+        population: str,
+        share: float,
+        onset: Any,
+        duration: float | None,
+        rate: float | None,
+        seed: int,
+    ) -> Array:
+        self.spikes(population)
         check_number(share, "share", 0, 1)
-        check_number(onset, "onset", 0, 1e9)
+        several = duration is not None and isinstance(onset, Sized) and len(onset) > 0
+        if not several:
+            check_number(onset, "onset", 0, 1e9)
+        onsets = bounded_array(onset, (len(onset) if several else 1,), "onset", 0, 1e9)
+        if duration is not None:
+            check_number(duration, "duration", 0.001, 1e9)
         check_seed(seed)
         if population == "olive" and not self.parameters.taught:
             raise ValidationError(
                 'Must not be "olive" with PES, which learns without one. Use `freeze`',
                 "population",
             )
+        treatment = Treatment(
+            population, share, (*onsets.tolist(),), duration, rate, seed
+        )
         with self:
-            return Silencer(self, CellLoss(population, share, onset, seed)).lost
+            return Electrode(self, treatment).cells
 
     def ranges_in(self, sim: nengo.Simulator) -> dict[str, Array]:
         """``input_range`` and ``output_scale`` as they have grown in ``sim``."""

@@ -3,13 +3,15 @@
 import nengo
 import numpy as np
 
+from nengo_cerebellum.cerebellum.granular_layer import pool_rates
 from nengo_cerebellum.cerebellum.parameters import Parameters
-from nengo_cerebellum.cerebellum.zones import Zones, current_swing
+from nengo_cerebellum.cerebellum.zones import Zones, current_swing, noise_for, spread
 from nengo_cerebellum.compiled.delay import Delay
 from nengo_cerebellum.compiled.switch import Switch
 from nengo_cerebellum.plasticity.eligibility import AlphaKernel
 from nengo_cerebellum.plasticity.synapses import taught_connection
 from nengo_cerebellum.spiking.cells import Cells
+from nengo_cerebellum.spiking.projection import Projection
 from nengo_cerebellum.spiking.transforms import EqualWeights
 
 FAST = 0.002  # s, of the parallel fibres' synapses
@@ -17,8 +19,10 @@ PURKINJE_SWING = 0.5  # change of rate at full output, as a share of the resting
 HEADROOM = 4.0  # outputs that the parallel fibre weights span, either way
 LATENCY = 0.02  # s from a granule spike to the peak of its effect on the output
 KERNEL_RISE = 0.012  # s
-LEARNING_RATE = 0.002  # without a delay
-SLOWING_DELAY = 0.2  # s of teaching delay that halve it, to keep learning stable
+SLOWING_DELAY = 0.2  # s of teaching delay that halve learning, to keep it stable
+INTERNEURONS, CONVERGENCE = 400, 80  # in all, and onto one Purkinje cell
+PAUSE_CHARGE = 15.0  # thresholds that a complex spike takes from its cell
+LEAST_LTP = 1e-6  # stands for none, since the rule's LTD is given relative to its LTP
 
 
 def first_weight(p: Parameters) -> float:
@@ -29,31 +33,65 @@ def first_weight(p: Parameters) -> float:
 
 def taught_fibres(
     granule: Cells, purkinje: Cells, olive: nengo.Node, gate: nengo.Node, p: Parameters
-) -> nengo.Connection:
-    """Add parallel fibres that the ``olive`` teaches, and feed-forward inhibition.
+) -> tuple[nengo.Connection, Cells | None]:
+    """Add parallel fibres that the ``olive`` teaches, and any spiking interneurons.
 
     Purkinje cell j gets the current Σ (w_ji - w₀) r_i from the granule cells' rates
     r (Hz). The weights start at w₀ and stay between 0 and 2 w₀. The second term stands
-    for basket and stellate cells, as one graded pool, and lets positive weights act
-    with either sign (Albus 1971).
+    for basket and stellate cells, spiking or as one graded pool, and lets positive
+    weights act with either sign (Albus 1971).
     """
-    weight, peak = first_weight(p), p.teaching_delay + LATENCY
+    cells, weight, peak = p.physiology, first_weight(p), p.teaching_delay + LATENCY
     slowing = 1 + p.teaching_delay / SLOWING_DELAY
     rule = p.rule.with_defaults(
-        learning_rate=p.learning_speed * LEARNING_RATE / slowing,
+        learning_rate=p.learning_speed * cells.learning_rate / slowing,
         kernel=AlphaKernel(peak, onset=max(peak - KERNEL_RISE, 0)),
-        balance_rate=p.physiology.olive_rate,
+        balance_rate=cells.olive_rate,
         bounds=(0, 2 * weight),
     ).replace(freeze=gate)
+    weight, ltp = cells.inhibition * weight, max(cells.ltp, LEAST_LTP)
+    rule = rule.replace(
+        learning_rate=ltp * rule.learning_rate, balance_rate=ltp * rule.balance_rate
+    )
     fibres = taught_connection(granule, purkinje, weight, FAST, rule, "parallel fibres")
-    nengo.Connection(olive, fibres.learning_rule, synapse=None)
+    ltd = None if cells.ltd == 1 else cells.ltd
+    nengo.Connection(olive, fibres.learning_rule, transform=ltd, synapse=None)
+    if cells.pause:
+        charge = -PAUSE_CHARGE * cells.tau_rc
+        nengo.Connection(olive, purkinje.neurons, transform=charge, synapse=cells.pause)
+    if cells.interneuron_rate is not None:
+        return fibres, _interneurons(granule, purkinje, weight * p.n_granule, p)
 
     if rule.mask is None:
         post, inhibition = purkinje, EqualWeights((1, p.n_granule), -weight)
     else:
         post, inhibition = purkinje.neurons, -weight * rule.mask
     nengo.Connection(granule.neurons, post, transform=inhibition, synapse=FAST)
-    return fibres
+    return fibres, None
+
+
+def _interneurons(granule: Cells, purkinje: Cells, gain: float, p: Parameters) -> Cells:
+    """Add cells that take ``gain`` × the granule cells' mean rate off Purkinje cells.
+
+    They lie along the parallel fibres, so each inhibits cells of every zone.
+    """
+    cells, zones = p.physiology, Zones(p.n_purkinje, p.size_out)
+    rate = cells.interneuron_rate
+    interneurons = Cells(
+        INTERNEURONS,
+        bias=0.5,  # makes up for the leak, so that a rate is in proportion to its input
+        tau_rc=cells.tau_rc,
+        tau_ref=0,
+        label="interneurons",
+        gain=np.resize(spread(CONVERGENCE, cells), INTERNEURONS),
+        noise=noise_for(rate, cells.irregularity, cells),
+    )
+    pool_rates(granule, interneurons, rate * cells.tau_rc / cells.granule_rate, None)
+    first = zones.ranks * INTERNEURONS // zones.sizes[zones.of_cell]
+    sources = (first[:, None] + np.arange(CONVERGENCE)) % INTERNEURONS
+    weight = -gain * cells.granule_rate / rate / CONVERGENCE
+    Projection(interneurons, purkinje, sources, CONVERGENCE, weight)
+    return interneurons
 
 
 def graded_fibres(

@@ -62,6 +62,12 @@ def central_rates(size_in: int, physiology: Physiology) -> Array:
     return physiology.mossy_rate * np.append(gaussians, ramps)
 
 
+def preferred_values(size_in: int, physiology: Physiology) -> Array:
+    """What each of one input's fibres stands for, where the input's range is ±1."""
+    centres = np.linspace(-EXTENT, EXTENT, physiology.fibres_per_input)
+    return np.append(centres, np.repeat([1, -1], _ramps(size_in, physiology).size))
+
+
 class MossyTuning(KernelProcess):
     """Gives each fibre its rate. The fibres of one input lie side by side.
 

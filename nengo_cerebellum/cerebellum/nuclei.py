@@ -1,12 +1,17 @@
 """The cerebellar nuclei: their cells, their synapses and the circuit's output."""
 
+import math
+from typing import Any
+
 import nengo
 import numpy as np
 
+from nengo_cerebellum.cerebellum.excitability import Excitability
 from nengo_cerebellum.cerebellum.molecular_layer import FAST, PURKINJE_SWING
 from nengo_cerebellum.cerebellum.mossy import central_rates
 from nengo_cerebellum.cerebellum.parameters import Parameters
 from nengo_cerebellum.cerebellum.zones import Zones, current_for, current_swing
+from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.plasticity.eligibility import AlphaKernel
 from nengo_cerebellum.plasticity.rules import LTPLTD
 from nengo_cerebellum.plasticity.synapses import taught_connection
@@ -14,7 +19,6 @@ from nengo_cerebellum.spiking.cells import Cells
 from nengo_cerebellum.spiking.projection import Projection
 from nengo_cerebellum.spiking.transforms import EqualWeights
 
-NUCLEAR_SWING = 0.7  # change of rate at full output, as a share of the resting rate
 MOSSY_SHARE = 0.3  # of the cells' resting input
 MOSSY_SYNAPSE = 0.005  # s
 OUTPUT_SYNAPSE = nengo.Alpha(0.009)
@@ -23,19 +27,21 @@ BALANCE = 500.0  # Hz of the teaching signal at rest; above any Purkinje swing
 
 def nuclear_layer(
     mossy: Cells, purkinje: Cells, output: nengo.Node, gate: nengo.Node, p: Parameters
-) -> tuple[Cells, nengo.Node]:
-    """Add the nuclei, and return them with the cortex's share of the ``output``.
+) -> tuple[Cells, nengo.Node, nengo.Node | None]:
+    """Add the nuclei, the cortex's share of the ``output``, and any `Excitability`.
 
     Mossy fibres excite the cells, and the Purkinje cells of their zone inhibit them.
-    An output is ``output_scale`` (r₊ - r₋) / (2 × 0.7 ``nuclear_rate``), where r₊ and
-    r₋ are the mean rates of its two zones in Hz.
+    An output is ``output_scale`` (r₊ - r₋) / (2 ``nuclear_swing`` ``nuclear_rate``),
+    where r₊ and r₋ are the mean rates of its two zones in Hz.
     """
     cells, zones = p.physiology, Zones(p.n_purkinje // 2, p.size_out)
-    inhibition = (
-        current_swing(cells.nuclear_rate, NUCLEAR_SWING, cells) / PURKINJE_SWING
-    )
+    swing = current_swing(cells.nuclear_rate, cells.nuclear_swing, cells)
+    swing /= math.sqrt(1 + cells.savings)  # it starts below that, and ends above
+    inhibition = swing / PURKINJE_SWING
     excitation = MOSSY_SHARE * current_for(cells.nuclear_rate, cells)
-    nuclei = zones.cells(cells.nuclear_rate, cells, "nuclei", excitation - inhibition)
+    nuclei = zones.cells(
+        cells.nuclear_rate, cells.irregularity, cells, "nuclei", excitation - inhibition
+    )
     per_hz = inhibition / cells.purkinje_rate  # summed over a cell's Purkinje synapses
 
     rates = central_rates(p.size_in, cells)
@@ -63,14 +69,30 @@ def nuclear_layer(
 
     sources = Zones(p.n_purkinje, p.size_out).sources_of(zones)
     Projection(purkinje, nuclei, sources, sources.shape[1], -per_hz / sources.shape[1])
-    readout = zones.contrast / (2 * NUCLEAR_SWING * cells.nuclear_rate)
+    readout = zones.contrast / (2 * cells.nuclear_swing * cells.nuclear_rate)
     nengo.Connection(
         nuclei.neurons,
         output,
         transform=p.output_scale[:, None] * readout,
         synapse=OUTPUT_SYNAPSE,
     )
-    return nuclei, cortical
+    if not cells.savings:
+        return nuclei, cortical, None
+    growth = nengo.Node(Excitability(p.size_out, cells.savings), label="excitability")
+    _read_cortex(purkinje, growth[:-1], np.ones(p.size_out), p)
+    nengo.Connection(gate, growth[-1], synapse=None)
+    nengo.Connection(
+        growth, nuclei.neurons, transform=swing * zones.signs, synapse=None
+    )
+    return nuclei, cortical, growth
+
+
+def _read_cortex(purkinje: Cells, post: Any, scale: Array, p: Parameters) -> Array:
+    """Give ``post`` the output that the Purkinje cells stand for. Returns its Hz."""
+    hz_per_output = PURKINJE_SWING * p.physiology.purkinje_rate / scale
+    pause = -Zones(p.n_purkinje, p.size_out).contrast / 2 / hz_per_output[:, None]
+    nengo.Connection(purkinje.neurons, post, transform=pause, synapse=MOSSY_SYNAPSE)
+    return hz_per_output
 
 
 def _consolidate(
@@ -85,11 +107,9 @@ def _consolidate(
     The output is c + n, the shares of cortex and nuclei. With ``consolidation`` k (1/s)
     and ``forgetting`` f, dn/dt = k (c - f n) / (1 + f). The Node returned gives c.
     """
-    hz_per_output = PURKINJE_SWING * p.physiology.purkinje_rate / p.output_scale
     cortical = nengo.Node(size_in=p.size_out, label="cortical share")
     idle = nengo.Node(np.full(zones.n_cells, BALANCE), label="balance")
-    pause = -Zones(p.n_purkinje, p.size_out).contrast / 2 / hz_per_output[:, None]
-    nengo.Connection(purkinje.neurons, cortical, transform=pause, synapse=MOSSY_SYNAPSE)
+    hz_per_output = _read_cortex(purkinje, cortical, p.output_scale, p)
     teaching, rule = zones.signs * hz_per_output, fibres.learning_rule
     nengo.Connection(cortical, rule, transform=-teaching, synapse=None)
     nengo.Connection(idle, rule, synapse=None)

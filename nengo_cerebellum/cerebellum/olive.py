@@ -28,12 +28,19 @@ def inferior_olive(
 ) -> nengo.Node:
     """Add an `Olive`, driven by ``error`` and the Purkinje cells ``lag`` s ago."""
     olive = nengo.Node(Olive(zones, p.output_scale, p.physiology), label="olive")
-    rates = nengo.Node(size_in=purkinje.n_neurons, label="purkinje rates")
     nengo.Connection(error, olive[: error.size_out], synapse=None)
-    nengo.Connection(purkinje.neurons, rates, synapse=RATE_TAU)
-    late = Delay(lag - RATE_TAU) if lag > RATE_TAU else None
-    nengo.Connection(rates, olive[error.size_out :], synapse=late)
+    delayed_rates(purkinje, olive[error.size_out :], lag, "purkinje rates")
     return olive
+
+
+def delayed_rates(
+    cells: nengo.Ensemble, port: Any, lag: float, label: str, means: Array | None = None
+) -> None:
+    """Give ``port`` the cells' rates of ``lag`` s ago, or these ``means`` of them."""
+    rates = nengo.Node(size_in=port.size_in, label=label)
+    nengo.Connection(cells.neurons, rates, transform=means, synapse=RATE_TAU)
+    late = Delay(lag - RATE_TAU) if lag > RATE_TAU else None
+    nengo.Connection(rates, port, synapse=late)
 
 
 class Olive(KernelProcess):
@@ -91,11 +98,7 @@ class Olive(KernelProcess):
             out[j] = 0
         for output in range(error_range.size):
             error = x[output] / error_range[output]
-            if not math.isfinite(error):
-                raise SimulationError(
-                    "The error of a Microcomplex is NaN or infinite. Check what is "
-                    "connected to its `error`."
-                )
+            check_error(error)
             activity = _mean(purkinje[starts[2 * output] : starts[2 * output + 2]])
             rate = idle_rate * (1 + PAIR_RELEASE * (activity / resting_rate - 1))
             for zone in (2 * output, 2 * output + 1):
@@ -108,6 +111,15 @@ class Olive(KernelProcess):
                     cell = first + _next_cell(priority[first:end], purkinje[first:end])
                     if purkinje[cell] >= 0:
                         out[cell] += 1 / dt
+
+
+@inline
+def check_error(error: float) -> None:
+    if not math.isfinite(error):
+        raise SimulationError(
+            "The error of a Microcomplex is NaN or infinite. Check what is "
+            "connected to its `error`."
+        )
 
 
 @inline

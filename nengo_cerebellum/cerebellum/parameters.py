@@ -98,6 +98,34 @@ class Parameters(Description):
             raise ValidationError(
                 "Must be 0 with PES, which has no olive", "forgetting"
             )
+        self._check_layers()
+
+    def _check_layers(self) -> None:
+        """Refuse the fields of the physiology that the rule could not honour."""
+        idle: dict[str, str] = {}
+        if not isinstance(self.rule, LTPLTD):
+            idle |= dict.fromkeys(["ltd", "ltp"], "a rule other than LTPLTD")
+        if not self.taught:
+            cortex = "interneuron_rate", "inhibition", "olive_coupling", "pause"
+            idle |= dict.fromkeys(cortex, "PES, which has no interneurons and no olive")
+        elif self.rule.mask is not None:
+            idle["interneuron_rate"] = "a mask, which only a graded pool can follow"
+        for name, reason in idle.items():
+            if getattr(self.physiology, name) != (usual := getattr(Physiology(), name)):
+                raise ValidationError(
+                    f"Its {name} must be {usual} with {reason}", "physiology"
+                )
+
+    def suited(self) -> dict[str, Any]:
+        """The sizes and the consolidation that its physiology asks for instead."""
+        cells = self.physiology
+        return {
+            "n_granule": max(
+                self.n_granule, round(cells.granule_cells * self.size_in**0.5)
+            ),
+            "n_purkinje": max(self.n_purkinje, cells.purkinje_cells * self.size_out),
+            "consolidation": max(self.consolidation, cells.consolidation),
+        }
 
     @property
     def taught(self) -> bool:
@@ -108,7 +136,8 @@ class Parameters(Description):
     def rewires(self) -> bool:
         """Whether the granule cells have to find out which inputs matter."""
         unknown = self.salience is None and self.size_in > FEW_INPUTS
-        return unknown and self.taught and self.physiology.turnover > 0
+        cells = self.physiology
+        return unknown and self.taught and cells.turnover > 0 and not cells.memory
 
     @property
     def footprint(self) -> int:

@@ -8,7 +8,7 @@ from nengo.builder import Builder, Model, Signal
 from nengo.builder.connection import BuiltConnection
 from nengo.params import NdarrayParam, Parameter
 
-from nengo_cerebellum.cerebellum.molecular_layer import LEARNING_RATE, first_weight
+from nengo_cerebellum.cerebellum.molecular_layer import first_weight
 from nengo_cerebellum.cerebellum.mossy import MOST_RAMPS, SCATTER, TILED
 from nengo_cerebellum.cerebellum.parameters import Parameters
 from nengo_cerebellum.cerebellum.zones import Zones
@@ -82,7 +82,7 @@ def build_rewiring(model: Model, conn: Rewiring) -> None:
     p, cells = conn.circuit, conn.circuit.physiology
     rule, synapses = model.params[conn.post_obj], model.sig[conn.post_obj]
     spikes = model.sig[conn]["spikes"] = Signal(conn.spikes.clip(0))
-    pace = min(rule.learning_rate / LEARNING_RATE, 1) * model.dt / ROUND
+    pace = min(rule.learning_rate / cells.learning_rate, 1) * model.dt / ROUND
     model.add_op(
         KernelOperator(
             _rewire_when_due,

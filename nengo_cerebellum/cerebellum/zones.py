@@ -3,13 +3,12 @@
 import math
 from dataclasses import dataclass
 
+import nengo
 import numpy as np
 
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.spiking.cells import Cells
-
-SPREAD = 0.15  # of the biases, so that the cells do not fire in step
 
 
 def current_for(rate: float, cells: Physiology) -> float:
@@ -21,6 +20,17 @@ def current_swing(rate: float, share: float, cells: Physiology) -> float:
     """The change of input that moves a cell's ``rate`` by a ``share``, either way."""
     high, low = (current_for(rate * (1 + s), cells) for s in (share, -share))
     return (high - low) / 2
+
+
+def noise_for(rate: float, cv: float, cells: Physiology) -> nengo.Process | None:
+    """The white noise that gives the intervals of a cell at ``rate`` Hz this ``cv``."""
+    size = cv * cells.tau_rc * math.sqrt(rate)
+    return nengo.processes.WhiteNoise(nengo.dists.Gaussian(0, size)) if size else None
+
+
+def spread(size: int, cells: Physiology) -> Array:
+    """Factors on the cells' rates, evenly around 1, lest they fire in step."""
+    return 1 + cells.diversity * ((2 * np.arange(size) + 1) / size - 1)
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,11 @@ class Zones:
         return np.repeat(np.arange(2 * self.size_out), self.sizes)
 
     @property
+    def ranks(self) -> Array:
+        """Each cell's place in its zone."""
+        return np.arange(self.n_cells) - self.starts[self.of_cell]
+
+    @property
     def signs(self) -> Array:
         """Cells × outputs: +1 or -1 where a cell's zone raises or lowers an output."""
         return np.kron(np.eye(self.size_out), [[1], [-1]])[self.of_cell]
@@ -59,15 +74,26 @@ class Zones:
         turn = np.arange(zone.size)[:, None] + np.arange(self.sizes.min())
         return self.starts[zone] + turn % self.sizes[zone]
 
+    def resting_rates(self, rate: float, cells: Physiology) -> Array:
+        """Each cell's own rate, where their mean is ``rate``."""
+        return rate * np.concatenate([spread(size, cells) for size in self.sizes])
+
     def cells(
-        self, rate: float, cells: Physiology, label: str, resting_input: float = 0.0
+        self,
+        rate: float,
+        cv: float,
+        cells: Physiology,
+        label: str,
+        resting_input: float = 0.0,
     ) -> Cells:
         """Add cells that fire at about ``rate`` Hz under their ``resting_input``.
 
         All zones have the same biases, so that the output starts at 0.
         """
-        rank = np.arange(self.n_cells) - self.starts[self.of_cell]
-        place = (2 * rank + 1) / self.sizes[self.of_cell] - 1
-        bias = 1 + (current_for(rate, cells) - 1) * (1 + SPREAD * place) - resting_input
+        bias = (
+            1 + self.resting_rates(current_for(rate, cells) - 1, cells) - resting_input
+        )
         times = cells.tau_rc, cells.tau_ref, cells.tau_inhibition
-        return Cells(self.n_cells, bias, *times, label)
+        return Cells(
+            self.n_cells, bias, *times, label, noise=noise_for(rate, cv, cells)
+        )

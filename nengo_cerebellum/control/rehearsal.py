@@ -11,7 +11,7 @@ import numpy as np
 from nengo.builder import Model
 from nengo.exceptions import ValidationError
 
-from nengo_cerebellum.cerebellum.lesion import Silencer
+from nengo_cerebellum.cerebellum.lesion import Electrode
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.saved_weights import learned_state, restore_state
 from nengo_cerebellum.compiled import KernelProcess, kernel
@@ -114,7 +114,7 @@ def rehearse(
     ``sim`` does not advance, and is as it was if this is interrupted.
     """
     check_number(seconds, "seconds", EPISODE, MAX_SECONDS)
-    if any(isinstance(network, Silencer) for network in circuit.networks):
+    if any(isinstance(network, Electrode) for network in circuit.networks):
         raise ValidationError("Cannot rehearse with a lesion", "circuit")
     p = circuit.parameters
     examples = _examples(rows, p.size_out)

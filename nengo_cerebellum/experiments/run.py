@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nengo_cerebellum.cerebellum.activity import Activity
-from nengo_cerebellum.cerebellum.lesion import POPULATIONS
+from nengo_cerebellum.cerebellum.lesion import ALL_POPULATIONS, POPULATIONS
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.plasticity.eligibility import EligibilityKernel
@@ -34,7 +34,7 @@ class Watch:
             if getattr(self, name) is not None:
                 check_instance(getattr(self, name), Collection, name)
         for population in self.populations:
-            check_choice(population, "populations", POPULATIONS)
+            check_choice(population, "populations", ALL_POPULATIONS)
         check_flag(self.voltages, "voltages")
 
 

@@ -84,7 +84,7 @@ def test_what_refers_to_a_circuit_outlives_its_rebuilding(saved, Simulator):
     fired = sim.data[probes[0]]
     assert fired[:500].any(axis=0).sum() > 0
     assert (
-        not fired[550:, cb.networks[0].lost].any() and len(cb.networks[0].lost) == 150
+        not fired[550:, cb.networks[0].cells].any() and len(cb.networks[0].cells) == 150
     )
 
 

@@ -9,7 +9,7 @@ from nengo.ensemble import Neurons
 from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.cerebellum import provenance
-from nengo_cerebellum.cerebellum.lesion import Silencer
+from nengo_cerebellum.cerebellum.lesion import ALL_POPULATIONS, Electrode
 from nengo_cerebellum.cerebellum.microcomplex import Microcomplex
 from nengo_cerebellum.cerebellum.parameters import Parameters
 from nengo_cerebellum.cerebellum.physiology import Physiology
@@ -77,7 +77,10 @@ class Rebuild:
             label=cb.label,
             add_to_container=False,
         )
-        self.lesions = [net for net in cb.networks if isinstance(net, Silencer)]
+        self.lesions = [net for net in cb.networks if isinstance(net, Electrode)]
+        for lesion in self.lesions:
+            if lesion.treatment.population not in twin.populations:
+                self._refuse(f"its {lesion.label} needs those cells")
         self.successors: dict[Any, Any] = {
             old: new
             for name, old in vars(cb).items()
@@ -154,13 +157,18 @@ class Rebuild:
             others = [obj for obj in objects if obj not in cb.parts + self.lesions]
             objects[:] = [kept.get(obj, obj) for obj in twin.objects[kind]] + others
         for name, part in vars(twin).items():
-            if isinstance(part, NengoObject):
+            if isinstance(part, NengoObject) or name in ALL_POPULATIONS:
                 setattr(cb, name, kept.get(part, part))
+        of_loop = {
+            k: node for k, node in cb.calibrations.items() if node not in cb.parts
+        }
+        cb.calibrations = of_loop | twin.calibrations
         cb.parameters, cb.parts = twin.parameters, parts
         for part in parts:
             provenance.mark(part, chosen=self.edits.get(part, {}))
         for lesion in self.lesions:
-            cb.lesion(*lesion.loss)
+            with cb:
+                Electrode(cb, lesion.treatment)
 
 
 def _ends(user: NengoObject) -> dict[str, Any]:
