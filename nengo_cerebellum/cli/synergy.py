@@ -70,6 +70,14 @@ def synergy(
             rich_help_panel=_FILES,
         ),
     ] = None,
+    left_handed: Annotated[
+        bool,
+        typer.Option(
+            "--left-handed",
+            help="The files' x, y and z form a left-handed frame, as in Unity.",
+            rich_help_panel=_FILES,
+        ),
+    ] = False,
     body: Annotated[
         int | None,
         typer.Option(
@@ -96,9 +104,10 @@ def synergy(
             raise ValueError(
                 "--body and --start choose synthetic catches. Give no file."
             )
-        if not files and (side or mappings or model or rate is not None):
+        if not files and (side or mappings or model or left_handed or rate is not None):
             raise ValueError(
-                "--side, --map, --rate and --model describe files. Give some."
+                "--side, --map, --rate, --model and --left-handed describe files. "
+                "Give some."
             )
         folder = RunFolder("synergy", out, overwrite, [*(files or ()), model])
         source: dict[str, object]
@@ -107,7 +116,12 @@ def synergy(
             if len(names) < len(mappings or []):
                 raise ValueError("--map names a part twice. Name each once.")
             recordings = mocap.read_recordings(
-                files, side=side, names=names, rate=rate, model=model
+                files,
+                side=side,
+                names=names,
+                rate=rate,
+                model=model,
+                left_handed=left_handed,
             )
             movements = mocap.cut_movements(recordings)
             source = {
@@ -116,6 +130,7 @@ def synergy(
                 "map": names,
                 "rate": rate,
                 "model": model,
+                "left_handed": left_handed,
             }
         else:
             body, start = 5 if body is None else body, start or "low"

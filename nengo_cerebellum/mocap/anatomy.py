@@ -143,7 +143,11 @@ def _shoulder_roll(
         return middle + np.angle(direction * np.exp(-1j * middle))
 
     plane, bend = _around(frame, forearm), angle_between(frame[0], forearm)
-    bent = bend > _CLEARLY_BENT
+    # The noisier the points, the more bend it takes to show a plane.
+    jitter = np.abs(np.diff(plane, 2))
+    jitter = jitter[np.isfinite(jitter)]
+    doubt = min(np.median(jitter), _CLEARLY_BENT) if len(jitter) else 0
+    bent = bend > _CLEARLY_BENT + doubt
     guide, fade = np.where(bent, roll(plane), np.nan), np.radians([3, 8])
     if folds is not None:
         hinge = _around(frame, folds)
@@ -156,8 +160,8 @@ def _shoulder_roll(
     )
     off = plane * np.exp(-1j * guide)
     trust = np.maximum(
-        np.interp(off.real, fade, [0, 1]),
-        np.interp(bend, [1.25 * _CLEARLY_BENT, 2 * _CLEARLY_BENT], [0, 1]),
+        np.interp(off.real - doubt, fade, [0, 1]),
+        np.interp(bend - doubt, [1.25 * _CLEARLY_BENT, 2 * _CLEARLY_BENT], [0, 1]),
     )
     return roll(np.exp(1j * (guide + trust * np.angle(off))))
 

@@ -40,11 +40,7 @@ def read_bvh(path: Path) -> Points:
     if len(values) < 2 or np.isnan(values).any():
         raise ValueError("it needs at least two frames, with a number in each channel.")
     step = number(match[1], end + 1)
-    if not step > 0:
-        raise ValueError(f"its Frame Time is {match[1]}. Give it in seconds.")
-
-    frames = np.arange(len(values))
-    skeleton = Points(Clock(frames, None, frames * step, "s"), {})
+    skeleton = Points(Clock(np.arange(len(values)), 1 / step if step else 0), {})
     names = distinct([joint.name for joint in joints])
     columns = iter(values.T)
     for name, joint in zip(names, joints, strict=True):

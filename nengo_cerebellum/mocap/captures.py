@@ -1,6 +1,6 @@
 """What a file holds, before anything is known about its arm."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -17,6 +17,17 @@ class Points:
     unit: str = ""  # of length, as the file states it
     rotations: dict[str, Rotation] = field(default_factory=dict)  # skeletons only
     parents: dict[str, str] = field(default_factory=dict)  # where the file tells
+
+    def mirrored(self) -> "Points":
+        """With x reversed, which makes left-handed axes right-handed."""
+        return replace(
+            self,
+            positions={name: p * [-1, 1, 1] for name, p in self.positions.items()},
+            rotations={
+                name: Rotation.from_quat(rotation.as_quat() * [1, -1, -1, 1])
+                for name, rotation in self.rotations.items()
+            },
+        )
 
 
 @dataclass

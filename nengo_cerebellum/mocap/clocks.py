@@ -26,7 +26,9 @@ def seconds(clock: Clock, given: float | None) -> tuple[np.ndarray, list[str]]:
     """The time of each frame, and notes. A rate that is ``given`` must agree."""
     if len(clock.frames) < 2:
         raise ValueError("it has only one frame.")
-    if clock.rate is not None and not RATES[0] <= clock.rate <= RATES[1]:
+    if clock.rate is not None and not RATES[0] < clock.rate <= RATES[1]:
+        if clock.stamps is None and not given:
+            raise ValueError(f"it states {clock.rate:g} frames a second. Give --rate.")
         clock = clock._replace(rate=None)
     stamps = clock.stamps
     if stamps is None or not np.nan_to_num(stamps).any():

@@ -11,7 +11,7 @@ from nengo_cerebellum.text import Row
 
 _BASE = "|".join([*LENGTH_UNITS, *ANGLE_UNITS, *TIME_UNITS, "px", "pixels", "%"])
 _UNIT = re.compile(rf"({_BASE}|n|n[.*· -]?mm?|w|[mµu]?v)(\s*[/.·]\s*(s|kg).*)?")
-_BRACKETED = re.compile(r"(.*?)\s*[(\[](.*)[)\]](.*)")
+_BRACKETED = re.compile(r"(.*?)\s*[(\[\uff08](.*)[)\]\uff09](.*)")
 _SUFFIXED = re.compile(rf"(.*)[_ ](?!in$)({_BASE})()", re.I)  # not "wrist_in"
 _BARE_AXIS = re.compile(r"[xyz]\d*", re.I)
 _MOTIVE_TYPES = {"marker", "bone", "bone marker", "rigid body", "rigid body marker"}
@@ -21,7 +21,7 @@ _RATE = re.compile(
     r"|^\W*trajectories\W*\n\W*(\d+(?:[.,]\d+)?)",
     re.M,
 )
-_LENGTH = re.compile(rf"units?\b[\s:=]+({'|'.join(LENGTH_UNITS)})\b(?!/)")
+_LENGTH = re.compile(rf"units?\b[\s:=]+(?:in\s+)?({'|'.join(LENGTH_UNITS)})\b(?!/)")
 # The titles that OpenSim's tools give to tables with the coordinates' column names.
 _NO_ANGLES = re.compile(
     r"^\W*((?:name\W*)?(?:\w+ )?\w*(?:speeds|velocities|accelerations|forces|moments"
@@ -51,7 +51,7 @@ def read_header(rows: list[Row], first: Row) -> Header:
     _check_kind(text)
     rate = _RATE.search(text)
     length = _LENGTH.search(text)
-    degrees = re.search(r"in\s*degrees\W+(yes|no)\b|angles are in (deg|rad)", text)
+    degrees = re.search(r"indegrees[\s=:]+(yes|no)\b|angles are in (deg|rad)", text)
     angle = "" if not degrees else "deg" if degrees[0][-3:] in ("yes", "deg") else "rad"
     return Header(
         *_columns([row for row in rows if sum(map(bool, row)) > 1], first, text),
@@ -66,7 +66,7 @@ def _check_kind(text: str) -> None:
     if title := _NO_ANGLES.search(above if opensim else text.partition("\n")[0]):
         raise ValueError(
             f"it lacks joint angles: its title says that it holds {title[1]}. Give "
-            "the result of inverse kinematics, or the markers."
+            "the result of inverse kinematics, or the markers; or correct the title."
         )
     if opensim and "center of mass" in above:
         raise ValueError(
@@ -82,9 +82,8 @@ def _columns(rows: list[Row], first: Row, text: str) -> tuple[Row, Row]:
     units: Row = []
     while rows:
         last = [cell.strip("()[]").lower() for cell in rows[-1]]
-        if sum(cell == "-" or bool(_UNIT.fullmatch(cell)) for cell in last) >= max(
-            2, sum(map(bool, last)) / 2
-        ):
+        found = sum(cell == "-" or bool(_UNIT.fullmatch(cell)) for cell in last)
+        if found >= max(2, sum(map(bool, last)) / 2):
             units = last
         elif any(re.match(r"(?!nan$)[\W_]*[^\W\d]", cell) for cell in last):
             break
@@ -100,9 +99,13 @@ def _columns(rows: list[Row], first: Row, text: str) -> tuple[Row, Row]:
         names = _names_above_axes(rows)
     while names and not names[-1]:
         names = names[:-1]
-    units = [unit if _UNIT.fullmatch(unit) else "" for unit in units] + [""] * len(
-        names
-    )
+    return _without_units(names, units)
+
+
+def _without_units(names: Row, unit_row: Row) -> tuple[Row, Row]:
+    """Move the units out of names such as "time (ms)"."""
+    units = [unit if _UNIT.fullmatch(unit) else "" for unit in unit_row]
+    units += [""] * len(names)
     for i, name in enumerate(names):
         match = _BRACKETED.fullmatch(name) or _SUFFIXED.fullmatch(name)
         if match and _UNIT.fullmatch(unit := match[2].strip().lower()):
@@ -139,6 +142,8 @@ def _names_above_axes(rows: list[Row]) -> Row:
         markers = listed
     else:
         markers = [min(names, default="") for names in over]
+        if not any(markers):
+            raise ValueError("its markers have no names. Put each above its X.")
         for marker, group in zip(markers, groups, strict=True):
             if [axes[i][0].lower() for i in group if above[i]] == ["z"]:
                 raise ValueError(
@@ -174,6 +179,8 @@ def _qualisys_names(rows: list[Row], first: Row) -> Row:
 def _motive_names(rows: list[Row], text: str) -> Row:
     """Motive's rows hold each column's type, name, ID, quantity and axis."""
     kinds, labels = next(pair for pair in pairwise(rows) if _is_motive(pair[0]))
+    if len(labels) < len(kinds):
+        raise ValueError("its row of names is cut off. Export it again.")
     columns = [
         (kind.lower(), label, quantity.lower(), axis)
         for kind, label, quantity, axis in zip(kinds, labels, *rows[-2:], strict=False)

@@ -8,7 +8,7 @@ import numpy as np
 from nengo_cerebellum.mocap import skeletons
 from nengo_cerebellum.mocap.captures import Points
 from nengo_cerebellum.mocap.gaps import fill_gaps
-from nengo_cerebellum.mocap.names import assign, check_parts, lacking
+from nengo_cerebellum.mocap.names import NONE, assign, check_parts, find, lacking, sided
 from nengo_cerebellum.mocap.recording import (
     PALM_SHARE,
     Recording,
@@ -19,21 +19,22 @@ from nengo_cerebellum.mocap.vectors import is_steady, nearest_axis, typical, uni
 from nengo_cerebellum.plants.chain import Chain
 
 _SHOULDER = (
-    "shoulder sho acromion acrotip acr acro gh gu sjc sae cae caj shouldertop shld"
+    "shoulder sho acromion acrotip acr acro gh gu sjc sae cae caj shouldertop shld "
+    "acromium"
 )
-_HIP = "hip hjc asi asis ias waist*front fwt"
-_BACK_OF_HIP = "psi psis ips waist*back bwt"
+_HIP = sided("hip hjc asi asis ias waist*front fwt")
+_BACK_OF_HIP = sided("psi psis ips waist*back bwt")
 ARM = {
     "shoulder": _SHOULDER,
     "elbow_lateral": "lateralepicondyle epicl epl hle elbowlateral elbowlat "
-    "lateralelbow latelbow latelb elblat *lelbow *lel elbowout elb *ael",
+    "lateralelbow latelbow latelb elblat *lelbow *lel elbowout elb *ael el!",
     "elbow_medial": "medialepicondyle epicm epm hme elbowmedial elbowmed medialelbow "
-    "medelbow medelb elbmed melbow melb elbm *mel mep elbowin",
+    "medelbow medelb elbmed melbow melb elbm *mel mep elbowin em!",
     "elbow": "ejc centelbow elbow",
     "wrist_radial": "radialstyloid stylr wra rsp wristradial wristrad wristlateral "
-    "wristlat lateralwrist *lwrist faradius wristin iwr *wts",
+    "wristlat lateralwrist *lwrist faradius wristin iwr *wts rs!",
     "wrist_ulnar": "ulnarstyloid stylu wrb usp wristulnar wristuln wristmedial "
-    "wristmed medialwrist *mwrist faulna wristout owr *wps",
+    "wristmed medialwrist *mwrist faulna wristout owr *wps us!",
     "wrist": "wjc wrist wri wr!",
     "knuckle": "knuckle fin mcp3 hm3 hm2 index hand",
     "collarbone": "collar collarbone",
@@ -58,6 +59,7 @@ _PAIRS = {
     "elbow": ("elbow_lateral", "elbow_medial"),
     "wrist": ("wrist_radial", "wrist_ulnar"),
 }
+_ORIGINS = " ".join(_PARTS[part] for part in ("shoulder", "notch", "c7", "pelvis"))
 _CENTRE = re.compile("[ew]jc|cent", re.I)
 _THIGH = "upleg upperleg thigh"
 _LEAST_SEEN = 0.25  # share of the frames; a marker seen less often is left out
@@ -80,6 +82,8 @@ def arm_from_markers(
         present = [parts[part] for part in pair if part in parts]
         if joint not in parts:
             parts[joint] = np.mean(present, axis=0)
+        if len(present) == 1:
+            notes.append(f"One marker on its side stands for the {joint}'s centre.")
         spans[joint] = np.subtract(*present) if len(present) == 2 else None
 
     shoulder, elbow, wrist = parts["shoulder"], parts["elbow"], parts["wrist"]
@@ -103,28 +107,50 @@ def arm_from_markers(
 def _find_markers(
     markers: Points, side: str, chosen: Mapping[str, str], notes: list[str]
 ) -> dict[str, str]:
-    """The marker for each part, with only those that are used for a joint's centre."""
-    seen = {
-        name: np.isfinite(_hide_zeros(position).sum(axis=1)).mean() >= _LEAST_SEEN
-        for name, position in markers.positions.items()
-    }
-    usable = [name for name in seen if seen[name]]
-    listed = usable + [f"{name} (mostly hidden)" for name in seen if not seen[name]]
-    names = assign(usable, ARM, side, chosen)
+    """The marker for each part that is used."""
+    usable = [n for n, p in markers.positions.items() if _is_seen(n, p, side, chosen)]
+    given, names = chosen, assign(usable, ARM, side, chosen)
     has_elbow = any(part.startswith("elbow") and part not in chosen for part in names)
     if not has_elbow and (joints := _joints_of_bones(markers, usable, side, chosen)):
-        chosen = joints | dict(chosen)
-        names = assign(usable, ARM, side, chosen)
+        given = joints | dict(chosen)
+        names = assign(usable, ARM, side, given)
         notes.append("Points named for bones are taken as their inner joints.")
-    thorax = assign(usable, THORAX, None, chosen)
+    _settle_centres(names, given)
+    there = {part.partition("_")[0] for part in names}
+    if missing := [p for p in ("shoulder", "elbow", "wrist") if p not in there]:
+        hidden = [f"{n} (mostly hidden)" for n in markers.positions if n not in usable]
+        error = lacking(missing, usable + hidden, _PARTS)
+        error.found = list(names.values())
+        raise error
+
+    thorax = assign(usable, THORAX, None, given)
     if "notch" not in thorax or len(thorax) < 3:
         thorax = {"notch": thorax["notch"]} if "notch" in thorax else {}
-        names |= assign(usable, GIRDLE, side, chosen)
+        names |= assign(usable, GIRDLE, side, given)
     names |= thorax
+    check_parts(names, _PARTS, chosen)
+    if idle := [p for p, n in chosen.items() if p not in names and n.lower() != NONE]:
+        raise ValueError(
+            f"its {idle[0]} would go unused: the trunk needs the notch and two of "
+            "xiphoid, c7 and t8, or else the shoulders and hips; and a joint's centre "
+            "needs both of its markers or neither."
+        )
+    return names
+
+
+def _is_seen(
+    name: str, position: np.ndarray, side: str, chosen: Mapping[str, str]
+) -> bool:
+    if not position.any():  # never seen, unless all others are measured from it
+        return name in chosen.values() or bool(find([name], _ORIGINS, side))
+    return np.isfinite(_hide_zeros(position).sum(axis=1)).mean() >= _LEAST_SEEN
+
+
+def _settle_centres(names: dict[str, str], chosen: Mapping[str, str]) -> None:
+    """Leave the elbow and the wrist with a pair of markers, a centre, or both."""
     has_wrist = any(part.startswith("wrist") for part in names)
     if not has_wrist and "hand" in names.get("knuckle", "").lower():
         names["wrist"] = names.pop("knuckle")
-
     for joint, (outer, inner) in _PAIRS.items():
         if joint in names and joint not in chosen:
             if outer in names and (inner in names or outer in chosen):
@@ -136,14 +162,7 @@ def _find_markers(
                     f"'{joint}={names[joint]}' or --map '{outer}={names[joint]}'."
                 )
         if joint in names and (outer in names) != (inner in names):
-            names = {p: name for p, name in names.items() if p not in (outer, inner)}
-    there = {part.partition("_")[0] for part in names}
-    if missing := [p for p in ("shoulder", "elbow", "wrist") if p not in there]:
-        error = lacking(missing, listed, _PARTS)
-        error.found = [name for part, name in names.items() if part in ARM]
-        raise error
-    check_parts(names, _PARTS, chosen)
-    return names
+            del names[outer if outer in names else inner]
 
 
 def _joints_of_bones(

@@ -71,11 +71,8 @@ def cut_movements(
     if cuts is None:
         cuts = [find_reaches(recording) for recording in recordings]
     notes = [_SIDE_NOTES[recording.side] for recording in recordings]
-    notes += [
-        f"Parts: {', '.join(map('='.join, recording.parts.items()))}."
-        for recording in recordings
-        if recording.parts
-    ]
+    parts = [", ".join(map("=".join, each.parts.items())) for each in recordings]
+    notes += [f"Parts: {each}." for each in dict.fromkeys(parts) if each][:3]
     notes += [note for recording in recordings for note in recording.notes]
     reaches = []
     for recording, spans in zip(recordings, _spans(cuts, len(recordings)), strict=True):

@@ -55,7 +55,8 @@ def find(
                 if not (vague and rest):
                     shared = context.intersection([*rest, *_words(subject_of(name))])
                     matches[name] = (-len(shared), sideless, len(rest), rank)
-    best = [name for name, fit in matches.items() if fit == min(matches.values())]
+    closest = min(matches.values(), default=None)
+    best = [name for name, fit in matches.items() if fit == closest]
     if len(best) > 1:
         raise ValueError(
             f"both {best[0]!r} and {best[1]!r} could be the {part}. Say which, as with "
@@ -85,10 +86,7 @@ def assign(
             taken = {*found.values(), *given.values()}
             where = side
             if side and part.startswith("other_"):
-                where = OTHER_SIDE[side]
-                aliases = " ".join(
-                    a if "*" in a else f"*{a} {a}*" for a in aliases.split()
-                )
+                where, aliases = OTHER_SIDE[side], sided(aliases)
             free = (name for name in names if name not in taken)
             name = find(free, aliases, where, part, chosen.values())
         elif (name := given[part]) is None and chosen[part].lower() != NONE:
@@ -133,6 +131,11 @@ def lacking(
         f"If a part has another name, add --map {part}=NAME (in Python, "
         f"names={{'{part}': 'NAME'}}). The parts are: {', '.join(parts)}."
     )
+
+
+def sided(aliases: str) -> str:
+    """These aliases, but only for names that carry the side."""
+    return " ".join(a if "*" in a else f"*{a} {a}*" for a in aliases.split())
 
 
 def side_of(name: str, names: Iterable[str]) -> str | None:

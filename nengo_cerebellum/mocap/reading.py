@@ -22,7 +22,7 @@ from nengo_cerebellum.mocap.recording import Recording
 from nengo_cerebellum.mocap.segments import join_poses
 from nengo_cerebellum.mocap.sides import Candidates, active_side, both_arms
 from nengo_cerebellum.mocap.tables import read_table
-from nengo_cerebellum.validation import check_choice, check_instance
+from nengo_cerebellum.validation import check_choice, check_flag, check_instance
 
 MAX_BYTES = 100_000_000
 
@@ -46,6 +46,7 @@ def read_recordings(
     names: Mapping[str, str] | None = None,
     rate: float | None = None,
     model: PathLike | None = None,
+    left_handed: bool = False,
 ) -> list[Recording]:
     """Read BVH, C3D, TRC, MOT, STO or CSV files of one subject.
 
@@ -63,9 +64,12 @@ def read_recordings(
         Frames per second, for files that do not state it.
     model
         The OpenSim model (.osim) whose joint angles the files hold.
+    left_handed
+        Whether x, y and z form a left-handed frame, as in Unity.
     """
     names = {} if names is None else names
     _check_options(side, names, rate, model)
+    check_flag(left_handed, "left_handed")
     jointed = None
     if model is not None:
         with _naming(Path(model)):
@@ -77,6 +81,10 @@ def read_recordings(
     for path, capture in _captures([Path(file) for file in files]):
         has_angles |= isinstance(capture, Angles)
         with _naming(path):
+            if left_handed:
+                if isinstance(capture, Angles):
+                    raise ValueError("it holds angles. Leave out --left-handed.")
+                capture = capture.mirrored()
             found.append((path, both_arms(capture, side, names, rate, jointed)))
     if not found:
         raise ValueError("No files were given.")

@@ -143,9 +143,9 @@ def _check_and_bridge(arm: Recording) -> None:
         raise ValueError(
             f"no {arm.side} arm can move so: {fault}.\nIt was read with "
             f"{', '.join(map('='.join, arm.parts.items()))}.\nCorrect a wrong part "
-            "with --map PART=NAME, or leave it out with --map PART=none. Else check "
-            "--side, the signs and units of angles, and that x, y and z form a "
-            "right-handed frame."
+            "with --map PART=NAME, or leave it out with --map PART=none. If x, y and z "
+            "form a left-handed frame, add --left-handed. Else check --side, and the "
+            "signs and units of angles."
         ) from None
     steps = np.diff(arm.time, prepend=arm.time[0])
     arm.points[steps > max(LONGEST_GAP, 2 * np.median(steps))] = np.nan  # lost rows

@@ -252,9 +252,13 @@ def _hand(
         palm = PALM_SHARE * forearm
         notes.append("No joint beyond the wrist: it is taken as straight.")
 
-    thumbs = ["thumb", *rig.children(rig.names.get("thumb"))]
-    spans = [("little", "index"), ("knuckle", "index"), *(("wrist", t) for t in thumbs)]
-    thumb, _ = _first_direction(*(across(rig.span("wrist", *s), along) for s in spans))
+    pairs = [("little", "index"), ("knuckle", "index"), ("wrist", "thumb")]
+    spans = [rig.span("wrist", *pair) for pair in pairs]
+    # A thumb that starts at the wrist moves; where frames agree, take it at rest.
+    for tip in rig.children(rig.names.get("thumb")):
+        frames = ["thumb", "wrist"] if straight_at_rest else ["wrist"]
+        spans += [rig.span(frame, "thumb", tip) for frame in frames]
+    thumb, _ = _first_direction(*(across(span, along) for span in spans))
     if np.isnan(thumb).any():
         if straight_at_rest and angle_between(along, bone) < _ROUGHLY_ALIGNED:
             thumb = across(fold, along)

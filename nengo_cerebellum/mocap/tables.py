@@ -14,7 +14,8 @@ from nengo_cerebellum.mocap.units import ANGLE_UNITS, LENGTH_UNITS, TIME_UNITS
 from nengo_cerebellum.text import Row, cells, numbers, read_lines, split_table
 
 _AXIS_LAST = re.compile(
-    r"(?P<name>.*?)[\W_]*(?:pos(?:ition)?[\W_]*)?(?P<axis>[xyz])\d*\W?", re.I
+    r"(?P<name>.*?)[\W_]*(?:pos(?:ition)?[\W_]*)?(?P<axis>[xyz])(?P<number>\d*)\W?",
+    re.I,
 )
 _AXIS_FIRST = re.compile(r"(?:pos[\W_]*)?(?P<axis>[xyz])[\W_]+(?P<name>.+)", re.I)
 _COORDINATE = re.compile(r".*(rot|rotation|trans|_t)", re.I)  # as OpenSim's pelvis_tx
@@ -23,8 +24,11 @@ _WORD = re.compile(r"(?!nan?$|n/a$|null$|none$|inf$)[^\W\d].*|.*[:{\[].*", re.I)
 _SECTION = re.compile(
     r"\W*(trajectories|devices|joints|model outputs|segments)\W*", re.I
 )
-# Headings without their case, spaces and signs, the likeliest first.
-_TIME = "time t seconds timestamp timestamps times elapsed elapsedtime reltime"
+# Headings without their case, spaces, signs and brackets, the likeliest first.
+_TIME = (
+    "time t seconds timestamp timestamps times elapsed elapsedtime reltime timesec "
+    "timeseconds timems unixtime"
+)
 _FRAME = "frame frames fnum framenumber framenum frameno frameindex frameidx frameid"
 _MARKER = "keypoint marker landmark joint bodypart name label"
 
@@ -77,18 +81,22 @@ class _Table:
                     "the result of inverse kinematics."
                 )
         rows, self.lines, self.delimiter = split_table(lines)
-        self.first = cells(self.lines[0][1], self.delimiter)
-        self.header = read_header(rows, self.first)
+        self.firsts = [cells(line, self.delimiter) for _, line in self.lines[:2]]
+        self.header = read_header(rows, self.firsts[0])
 
     def column(self, headings: str) -> int | None:
-        plain = [re.sub(r"[\W_]", "", name.lower()) for name in self.header.names]
+        plain = [
+            re.sub(r"[(\[].*|[\W_]", "", name.lower()) for name in self.header.names
+        ]
         return next((plain.index(h) for h in headings.split() if h in plain), None)
 
     def words(self, column: int, count: int) -> Row:
         return [cells(line, self.delimiter)[column] for _, line in self.lines[:count]]
 
     def is_text(self, column: int) -> bool:
-        return column < len(self.first) and bool(_WORD.fullmatch(self.first[column]))
+        """One stray word does not make a column text."""
+        words = [row[column] for row in self.firsts if column < len(row)]
+        return all(map(_WORD.fullmatch, words))
 
     def read(self, columns: list[int]) -> tuple[Clock, np.ndarray]:
         time, frame = self.column(_TIME), self.column(_FRAME)
@@ -99,7 +107,10 @@ class _Table:
         counted: dict[int | None, np.ndarray] = dict(
             zip(counters, values.T, strict=False)
         )
-        clock = Clock(counted.get(frame, np.arange(len(values))), self.header.rate)
+        frames = counted.get(frame, np.nan)
+        clock = Clock(np.arange(len(values)), self.header.rate)
+        if np.isfinite(frames).any():
+            clock = clock._replace(frames=counted[frame])
         if time is not None and time in counted:
             unit = self.header.units[time]
             clock = clock._replace(
@@ -200,11 +211,16 @@ def _triples(names: Row) -> dict[str, list[int]]:
     """The x, y and z columns of each point that has all three."""
     found: dict[str, dict[str, int]] = {}
     for column, name in enumerate(names):
-        numbered = re.fullmatch(r"([xyz])(\d+)", name, re.I)
         for pattern in (_AXIS_FIRST, _AXIS_LAST):
             if match := pattern.fullmatch(name):
-                point = numbered[2] if numbered else match["name"]
-                found.setdefault(point, {})[match["axis"].lower()] = column
+                point = f"{match['name']} {match.groupdict().get('number', '')}".strip()
+                if (
+                    found.setdefault(point, {}).setdefault(
+                        match["axis"].lower(), column
+                    )
+                    != column
+                ):
+                    raise ValueError(f"two columns stand for {name!r}. Rename one.")
     return {
         name: [axes[axis] for axis in "xyz"]
         for name, axes in found.items()

@@ -23,6 +23,7 @@ ANGLE_UNITS = _spellings({"deg degs degree degrees °": np.pi / 180, "rad radian
 TIME_UNITS = _spellings(
     {
         "s sec secs second seconds": 1.0,
+        "min minutes": 60.0,
         "ms msec millis milliseconds": 1e-3,
         "µs μs us usec microseconds": 1e-6,
         "ns nsec nanoseconds": 1e-9,

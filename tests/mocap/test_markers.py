@@ -140,7 +140,17 @@ def test_a_stray_marker_is_a_gap_or_can_be_left_out(reach, write):
     np.testing.assert_allclose(recording.points[:, :4], reach.points[:, :4], atol=1e-4)
 
 
-def test_a_part_of_another_kind_of_file_is_not_ignored(reach, write):
+def test_a_marker_that_is_always_zero_is_hidden_or_the_origin(reach, write):
+    markers = reach.markers()
+    relative = {name: p - markers["CLAV"] for name, p in markers.items()}
+    for each in markers | {"RMELB": 0 * markers["RELB"]}, relative:
+        (recording,) = read_recordings(write(reach.rows(each)))
+        np.testing.assert_allclose(recording.points, reach.points, atol=1e-4)
+
+
+def test_a_mapped_part_is_never_ignored(reach, write):
+    with pytest.raises(FileError, match="its pelvis would go unused"):
+        read_recordings(write(reach.rows(reach.markers())), names={"pelvis": "M1"})
     with pytest.raises(FileError, match="'arm_flex' is no part of such a file"):
         read_recordings(write(reach.rows(reach.markers())), names={"arm_flex": "C7"})
 
@@ -168,6 +178,7 @@ def test_a_trunk_from_shoulders_and_hips(reach, write):
     markers["left_shoulder"] = -points[:, 1]
     for side, x in ("right", 0.1), ("left", -0.1):
         markers[f"{side}_hip"] = np.tile([x, 0, -0.5], (len(points), 1))
+    markers["mid_hip"] = markers["left_hip"] + [0.1, 0, 0]
     y_up = {name: p[:, [1, 2, 0]] for name, p in markers.items()}
     (recording,) = read_recordings(write(reach.rows(y_up)))
     np.testing.assert_allclose(recording.points[:, :4], points[:, :4], atol=1e-4)

@@ -50,7 +50,9 @@ def seen(postures):
 
 
 def test_any_posture_within_the_limits_is_fitted_as_itself():
-    postures = np.random.default_rng(0).uniform(*0.9 * LIMITS, (300, 10))
+    postures = (
+        np.random.default_rng(0).uniform(*0.9 * LIMITS, (200, 10)).repeat(5, axis=0)
+    )
     postures[:, 6] = np.abs(postures[:, 6]).clip(min=0.4)
     fitted = fit_postures(Chain(), *seen(postures))
     np.testing.assert_allclose(fitted, postures, atol=1e-6)

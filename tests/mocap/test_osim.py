@@ -70,6 +70,16 @@ def test_the_model_gives_the_wrist_its_sign(read):
     assert hand @ straight.fronts[0, 1] == pytest.approx(0.5)
 
 
+@pytest.mark.parametrize(
+    ("span", "thumb"),
+    [("0 2.09", [1, 0, 0]), ("-1.57 1.57", [0, 1, 0]), ("-9 9", [np.nan] * 3)],
+)
+def test_with_a_stiff_wrist_the_forearms_range_tells_the_thumb(read, span, thumb):
+    text = model().replace("hand_r_Flex", "stiff")
+    text = text.replace('"pro_sup"/>', f'"pro_sup"><range>{span}</range></Coordinate>')
+    np.testing.assert_allclose(read(text).fronts[0, 1], thumb, atol=1e-9)
+
+
 def test_a_constraint_sets_its_coordinate(read):
     coupler = (
         "<CoordinateCouplerConstraint><SimmSpline><x>0 1 2</x><y>0 0.1 0.4</y>"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from nengo_cerebellum.files import FileError
 from nengo_cerebellum.mocap import cut_movements, read_recordings
 from nengo_cerebellum.plants.chain import JOINTS, Chain, kinematics
 
@@ -421,3 +422,15 @@ def worst_error(write, seed, folder):
 def test_postures_come_back_within_two_degrees(write, seeds, tmp_path_factory):
     errors = [worst_error(write, seed, tmp_path_factory.mktemp("a")) for seed in seeds]
     assert max(errors) < 2
+
+
+@pytest.mark.parametrize("write", [trc, bvh])
+def test_a_mirror_image_is_refused_until_it_is_declared(write, tmp_path):
+    take = Take(0, tmp_path)
+    other = {"right": "left", "left": "right"}
+    take.mark = lambda side: other[side].title()
+    path = write(take)
+    with pytest.raises(FileError, match="add --left-handed"):
+        read_recordings(path)
+    (arm,) = read_recordings(path, left_handed=True)
+    np.testing.assert_allclose(arm.points, take.chain.points(take.postures), atol=1e-5)

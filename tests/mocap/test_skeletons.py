@@ -105,6 +105,15 @@ def test_bvh_with_a_malformed_hierarchy(write, right, wrong):
         read_recordings(write(rows, "reach.bvh", " "))
 
 
+def test_a_frame_time_that_cannot_be_needs_a_rate(write):
+    rows = bvh(0)
+    rows[rows.index(["Frame Time: 0.04"])] = ["Frame Time: 1"]
+    path = write(rows, "reach.bvh", " ")
+    with pytest.raises(FileError, match="Give --rate"):
+        read_recordings(path)
+    assert read_recordings(path, rate=25)[0].time[1] == 0.04
+
+
 def test_bvh_without_a_hand(write):
     rows = bvh(0, STYLES[0].replace("RightHand", "Bone7"))
     with pytest.raises(FileError, match=r"(?s)lacks the wrist.*Bone7"):

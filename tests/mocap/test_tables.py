@@ -59,7 +59,9 @@ def test_trc_with_a_wrong_frame_count(reach, write, delimiter):
         ["50", "50", "999", "8", "mm"],
     ]
     rows = marker_layout(reach, above, [[""]], [["Frame#", "Time"], ["", ""]])
-    assert not assert_is_the_reach(write(rows, "reach.trc", delimiter), reach).notes
+    assert (
+        len(assert_is_the_reach(write(rows, "reach.trc", delimiter), reach).notes) == 1
+    )  # on the elbow
 
 
 def test_vicon_csv(reach, write):
@@ -67,14 +69,16 @@ def test_vicon_csv(reach, write):
     rows = marker_layout(reach, above, units, [["", ""], ["Frame", "Sub Frame"]])
     forces = [["Devices"], ["1000"], ["Frame", "Fx"], ["1", "0.5"], ["2", "0.6"]]
     rows = [*forces, *rows, [""], ["Joints"], *forces[1:]]
-    assert not assert_is_the_reach(write(rows), reach).notes
+    assert len(assert_is_the_reach(write(rows), reach).notes) == 1  # on the elbow
 
 
 def test_vicon_csv_with_its_columns_reversed(reach, write):
     above = [["Trajectories", *[""] * 25], ["50", *[""] * 25]]
     units = [["", "", *["mm"] * 24]]
     rows = marker_layout(reach, above, units, [["", ""], ["Frame", "Sub Frame"]])
-    assert not assert_is_the_reach(write([row[::-1] for row in rows]), reach).notes
+    assert (
+        len(assert_is_the_reach(write([row[::-1] for row in rows]), reach).notes) == 1
+    )  # on the elbow
     rows[2].append("")  # Vicon ends its names with a comma, which now shifts them
     with pytest.raises(FileError, match="above its X"):
         read_recordings(write([row[::-1] for row in rows]))
@@ -83,7 +87,7 @@ def test_vicon_csv_with_its_columns_reversed(reach, write):
 def test_millimetres_labelled_as_metres_are_not_believed(reach, write):
     names, *body = reach.rows(reach.markers(), 1000)
     rows = [["time (s)", *(f"{name} (m)" for name in names[1:])], *body]
-    assert "millimetres" in assert_is_the_reach(write(rows), reach).notes[0]
+    assert "millimetres" in assert_is_the_reach(write(rows), reach).notes[-1]
 
 
 def test_a_table_without_time_takes_a_rate(reach, write):
@@ -140,6 +144,8 @@ def timed(reach, write, heading, time, title=()):
         ("timestamp", 3e9 * np.arange(70), [], 50),
         ("time", [f"10:03:{n / 50:06.3f}" for n in range(70)], [], None),
         ("time", np.arange(70), [], 50),
+        ("Time [min]", np.arange(70) / 3000, [], None),
+        ("Time (since start)", np.arange(70) / 50, [], None),
         ("time", np.zeros(70), [["Sampling rate (Hz): 50"]], None),
         ("frame", np.arange(70) + 9, [["fps", "50"]], 50),
         ("time", np.arange(70) / 100, [["fps=50"]], 50),
@@ -160,6 +166,11 @@ def test_clocks(reach, write, heading, time, title, rate):
 def test_clocks_that_are_unclear(reach, write, time, title, rate, message):
     with pytest.raises(FileError, match=message):
         read_recordings(timed(reach, write, "time", time, title), rate=rate)
+
+
+def test_a_word_in_the_first_row_does_not_hide_its_column(reach, write):
+    with pytest.raises(FileError, match="line 2 has 'about 0'"):
+        read_recordings(timed(reach, write, "time", ["about 0", *reach.time[1:]]))
 
 
 def test_lost_rows_are_a_gap(reach, write):
