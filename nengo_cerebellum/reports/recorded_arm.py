@@ -71,13 +71,9 @@ def recorded_arm_figure(movements: MovementSet, recorded: np.ndarray) -> Figure:
             lines = axes.plot(way, angle, color=colour, lw=0.7)
             lines[0].set_label(JOINTS[joint].replace("_", " "))
         axes.set(xlabel="Share of the reach, %", ylabel="Angle, °")
-        axes.legend(
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=2,
-            fontsize=8,
-            frameon=False,
-        )
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, high + 0.3 * (high - low))  # room for the legend
+        axes.legend(loc="upper left", ncols=2, fontsize=7, frameon=False)
         axes.spines[["top", "right"]].set_visible(False)
     return figure
 
