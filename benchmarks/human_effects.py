@@ -1,30 +1,87 @@
-"""Every shipped experiment with the human parameter set, beside people's figures.
-
-DATA is a folder with tworate/tworatedata.csv and clamp/kim2019_exp1.csv.gz.
-"""
+"""The human parameter set's effects: the shipped experiments, and a few more."""
 
 import argparse
-import time
-from pathlib import Path
 
 import numpy as np
 
 import nengo_cerebellum as nc
 from nengo_cerebellum.experiments.measures import take_all
 
-EXPERIMENTS = "two-rate", "clamp", "generalisation", "savings", "lesion", "force-field"
-RECORDED = {"two-rate": "tworate/tworatedata.csv", "clamp": "clamp/kim2019_exp1.csv.gz"}
+SHIPPED = "two-rate", "savings", "generalisation", "lesion", "force-field"
+FOUR = [45, 135, 225, 315]
 
 
-def against_people(trials, people, last):
-    print(nc.score(trials, people).round(2).to_string())
-    for name, rows in ("model", trials), ("people", people):
-        ends = rows[rows.trial.isin(last)].groupby(["group", "subject"]).hand_deg.mean()
-        print(f"  {name}: asymptotes' SD {ends.std():.2f}°")
+def protocol(*phases, targets=(90,), **top):
+    phases = [nc.Phase(name=str(n), **phase) for n, phase in enumerate(phases)]
+    return nc.Protocol(targets_deg=targets, phases=phases, **top)
+
+
+def last(trials, count):
+    return trials.groupby("subject").tail(count)
+
+
+def clamps(run):
+    for size in 1.75, 45, 95:
+        trials = run(protocol({"trials": 320, "clamp_deg": size}, targets=FOUR))
+        ends = last(trials, 40).groupby("subject").hand_deg.mean()
+        yield f"{size}°: mean and SD of people", [ends.mean(), ends.std()]
+
+
+def latency(run):
+    for seconds in 0.025, 0.085, 0.3:
+        trials = run(protocol({"trials": 120, "rotation_deg": 30}, latency=seconds))
+        parts = last(trials, 20)[["implicit_deg", "aim_deg"]].mean()
+        yield f"{seconds} s: implicit part and aim", parts.tolist()
+
+
+def no_cerebellum(run):
+    lesion = {"population": "nuclei", "share": 1}
+    turned = {"trials": 80, "rotation_deg": 45}
+    for name, damage in ("intact", None), ("without nuclei", lesion):
+        probes = {"trials": 8, "feedback": False}
+        trials = run(protocol(turned | {"lesion": damage}, probes, targets=FOUR))
+        parts = last(trials[trials.feedback], 20)[["implicit_deg", "aim_deg"]].mean()
+        yield f"{name}: implicit part and aim", parts.tolist()
+        yield f"{name}: hand without a cursor", last(trials, 8).hand_deg.mean()
+
+
+def field_rebound(run):
+    phases = {"trials": 120, "curl": 15}, {"trials": 15, "curl": -15}
+    trials = run(protocol(*phases, {"trials": 25, "channel": True}))
+    index = trials.groupby("trial").adaptation_index.mean().dropna()
+    yield (
+        "index in the first channel, and in the last 10",
+        [index.iloc[0], index[-10:].mean()],
+    )
+
+
+def noise(run):
+    hands = run(protocol({"trials": 60})).groupby("subject").hand_deg
+    lag_1 = hands.apply(lambda angles: angles.autocorr()).mean()
+    yield "SD of aligned trials, and their autocorrelation", [hands.std().mean(), lag_1]
+
+
+def shipped(name, run):
+    experiment = nc.read_protocol(name)
+    trials = run(experiment)
+    values = take_all(experiment.measures, trials)
+    for measure, value in zip(experiment.measures, values, strict=True):
+        yield (
+            measure.name + f" (people: {measure.people})" * bool(measure.people),
+            value,
+        )
+    if name == "savings":
+        early = trials[trials.phase.isin(["first", "second"])]
+        yield (
+            "their implicit parts",
+            early.groupby("phase").implicit_deg.mean().tolist(),
+        )
+    if name == "force-field":
+        yield "correlation of first errors and after-effects", mirroring(trials)
 
 
 def mirroring(trials):
-    """How the after-effects' paths deviate, against the first paths in the field."""
+    """By target, how after-effects deviate against the first paths in the field."""
 
     def mean_paths(rows):
         return np.stack(
@@ -37,32 +94,27 @@ def mirroring(trials):
     straight = mean_paths(phase("baseline"))
     first = mean_paths(phase("field").groupby("subject").head(8)) - straight
     after = mean_paths(phase("after-effect")) - straight
-    each = [
+    return [
         np.corrcoef(a.ravel(), b.ravel())[0, 1]
         for a, b in zip(first, after, strict=True)
     ]
-    print(f"  Correlation of deviations, by target: {np.round(each, 2).tolist()}")
 
+
+OTHERS = {f.__name__: f for f in (clamps, latency, no_cerebellum, field_rebound, noise)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("names", nargs="*", default=EXPERIMENTS)
+    parser.add_argument("names", nargs="*", default=[*SHIPPED, *OTHERS])
     parser.add_argument("--subjects", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=501)
     args = parser.parse_args()
+
+    def run(experiment):
+        return nc.run_experiment(experiment, args.subjects, args.first_seed)
+
     for name in args.names:
-        protocol, start = nc.read_protocol(name), time.perf_counter()
-        trials = nc.run_experiment(protocol, args.subjects, args.first_seed)
-        print(f"{name}, {time.perf_counter() - start:.0f} s")
-        for m, value in zip(
-            protocol.measures, take_all(protocol.measures, trials), strict=True
+        print(name)
+        for figure, value in (
+            OTHERS[name](run) if name in OTHERS else shipped(name, run)
         ):
-            print(f"  {m.name:48}{value:8.3g}   {m.people}", flush=True)
-        if name in RECORDED:
-            people = nc.read_human(args.data / RECORDED[name], protocol)
-            against_people(
-                trials, people, protocol.measures[0].select(trials).trial.unique()
-            )
-        if name == "force-field":
-            mirroring(trials)
+            print(f"  {figure:72}{np.round(value, 2)}", flush=True)

@@ -5,6 +5,7 @@ it is simulated once, and each subject starts from the synapses that it left.
 """
 
 import math
+import warnings
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -21,6 +22,7 @@ from nengo_cerebellum.simulator.simulator import Simulator
 
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))  # steps of it cover the circle evenly
 POSTURES = 4  # more than these share the practice of so many
+JUDGED, CLUMSY = 24, math.radians(4)  # the last reaches, and a miss to warn of
 
 
 def practise(
@@ -33,7 +35,15 @@ def practise(
     """Give ``task`` what unloaded reaches all round each of these postures teach."""
     if subject.practice and subject.internal_models:
         postures = tuple(sorted(set(postures_deg)))
-        states = _learned(subject.child, postures, distance, task.loop.duration, plant)
+        duration = task.loop.duration
+        states, miss = _learned(subject.child, postures, distance, duration, plant)
+        if miss > CLUMSY:
+            warnings.warn(
+                f"After practice, subjects still set out {math.degrees(miss):.1f}° RMS "
+                "off their aim. A longer duration, more practice or the default rule "
+                "may help.",
+                stacklevel=2,
+            )
         for name, state in states.items():
             restore_state(task.circuits[name], *state)
 
@@ -45,7 +55,8 @@ def _learned(
     distance: float,
     duration: float,
     plant: PlanarArm | None,
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], float]:
+    """Each circuit's state, and the RMS angle by which the last reaches missed."""
     body, reaches = plant.body if plant else Body(), []
     for n in range(child.practice * min(len(postures_deg), POSTURES)):
         turn, posture = divmod(n, len(postures_deg))
@@ -54,8 +65,9 @@ def _learned(
             reaches.append(Reach(start, target))
     options = child.options_for(distance, duration, plant)
     del options["fading"]
-    task = ReachingTask(reaches, 0, **options)
+    task, angles = ReachingTask(reaches, 0, **options), np.empty(0)
     with Simulator(task, child.dt, progress_bar=False) as sim:
-        for _ in task.records(sim, 1, window=(0, 0)):
-            pass
-        return {name: learned_state(sim, cb) for name, cb in task.circuits.items()}
+        for reached in task.batches(sim, JUDGED):
+            angles = np.append(angles, reached.hand_angle)[-JUDGED:]
+        states = {name: learned_state(sim, cb) for name, cb in task.circuits.items()}
+    return states, math.sqrt(np.mean(angles**2))

@@ -1,7 +1,6 @@
-"""The parameters of a model subject, and how people differ in them."""
+"""The parameters of a model subject."""
 
 import math
-from statistics import NormalDist
 from typing import Annotated, Any, Literal, Self
 
 import nengo
@@ -14,6 +13,7 @@ from nengo_cerebellum.control.aiming import WIDEST_TURN
 from nengo_cerebellum.control.reaching import GRANULE, MAX_DELAY
 from nengo_cerebellum.experiments.reaches import DISTANCE
 from nengo_cerebellum.experiments.schema import Schema, check_known
+from nengo_cerebellum.experiments.traits import factors
 from nengo_cerebellum.plants.planar_arm import TORQUE, PlanarArm
 from nengo_cerebellum.plants.two_link import HOME
 from nengo_cerebellum.plasticity.rules import LTPLTD, Covariance
@@ -28,7 +28,11 @@ RULES: dict[str, dict[str, Any]] = {
 TORQUE_CELLS = {
     "n_purkinje": 96,
     "physiology": Physiology(
-        fibres_per_input=20, ramps_per_input=4, granule_rate=5, olive_range=0.3
+        fibres_per_input=20,
+        ramps_per_input=4,
+        granule_rate=5,
+        mossy_lead=0.04,
+        olive_range=0.3,
     ),
 }
 TORQUE_SPEED, PRACTICE_SPEED = 0.34, 1.1
@@ -43,18 +47,7 @@ AIMING_PHYSIOLOGY = Physiology(
     fibres_per_input=20, mossy_rate=200, granule_rate=15, mossy_lead=0.005
 )
 
-# People differ by log-normal factors of mean 1. These are the logarithms' deviations.
-TRAITS = {
-    ("ceiling_deg", "fast_limit_deg"): 0.4,
-    ("slow_speed",): 0.25,
-    ("aim_rate", "aim_recall"): 0.4,
-    ("aim_forgetting",): 0.7,
-    ("torque_speed",): 0.3,
-    ("motor_noise_deg", "planning_noise_deg"): 0.25,
-}
-STRIDES = np.array([(1 + math.sqrt(5)) / 2, *np.sqrt([2, 3, 7, 11, 13])])
 MOST_AIMING = 0.9  # of a share, where people differ; more would overshoot
-RAREST = 0.02  # no trait lies further into either tail
 
 BREADTHS = "posture_breadth", "motion_breadth"
 OF_INVERSE = "rule", "torque_", "human_torque", *BREADTHS
@@ -165,17 +158,10 @@ class Subject(Schema):
         return self
 
     def person(self, seed: int) -> Self:
-        """The one of this ``seed`` among people who differ by ``variability``.
-
-        Each trait steps through its quantiles by an irrational stride, so any run of
-        seeds covers them evenly, and even a small group has a typical mean.
-        """
-        quantiles = np.clip((0.5 + seed * STRIDES) % 1, RAREST, 1 - RAREST)
+        """The one of this ``seed`` among people who differ by ``variability``."""
         own = {"variability": 0.0}
-        for (names, usual), quantile in zip(TRAITS.items(), quantiles, strict=True):
-            spread = usual * self.variability
-            factor = math.exp(spread * NormalDist().inv_cdf(quantile) - spread**2 / 2)
-            own |= {name: factor * getattr(self, name) for name in names}
+        for name, factor in factors(seed, self.variability).items():
+            own[name] = factor * getattr(self, name)
         for name in (name for name in own if name.startswith("aim_")):
             own[name] = min(own[name], max(getattr(self, name), MOST_AIMING))
         return self.model_copy(update=own)

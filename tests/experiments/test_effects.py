@@ -105,6 +105,8 @@ def test_subjects_are_practised_and_the_angle_is_taken_where_asked():
     naive = {at: angles(at, practice=0).mean() for at in (1 / 3, "peak_speed", 1)}
     assert angles().max() < 4 < 12 < naive[1 / 3]
     assert naive[1] < naive["peak_speed"] < naive[1 / 3]
+    with pytest.warns(UserWarning, match="After practice, subjects still"):
+        angles(practice=3)
 
 
 def test_a_force_does_not_turn_the_aim():
