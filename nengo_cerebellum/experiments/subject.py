@@ -35,7 +35,7 @@ TORQUE_CELLS = {
         olive_range=0.3,
     ),
 }
-TORQUE_SPEED, PRACTICE_SPEED = 0.34, 1.1
+TORQUE_SPEED, PRACTICE_SPEED = 0.3, 1.1
 DURATION = 0.5  # s, of the reaches that these spans suit
 RESERVE = 2.0  # times their acceleration, which the plant's usual commands still cover
 SPANS = np.array([0.66, 0.66, 1.05, 1.4, 8.0, 11.0])  # angles, rates, accelerations

@@ -9,8 +9,8 @@ import numpy as np
 TRAITS = {
     ("ceiling_deg", "fast_limit_deg"): 0.4,
     ("slow_speed",): 0.25,
-    ("aim_rate", "aim_recall"): 0.4,
-    ("aim_forgetting",): 0.7,
+    ("aim_rate", "aim_recall"): 0.6,
+    ("aim_forgetting",): 0.9,
     ("torque_speed",): 0.3,
     ("motor_noise_deg", "planning_noise_deg"): 0.25,
 }
