@@ -13,6 +13,11 @@ from .control.planner import Planner as Planner
 from .control.pointing import PointingLoop as PointingLoop
 from .control.reaching import ReachingLoop as ReachingLoop
 from .control.tracking import TrackingLoop as TrackingLoop
+from .experiments.animals.protocol import AnimalProtocol as AnimalProtocol
+from .experiments.animals.recording import Recording as Recording
+from .experiments.animals.recording import read_animal_protocol as read_animal_protocol
+from .experiments.animals.recording import record_animals as record_animals
+from .experiments.animals.spike_files import to_neo as to_neo
 from .experiments.fit import Fit as Fit
 from .experiments.measures import Measure as Measure
 from .experiments.movements import Movements as Movements

@@ -32,7 +32,7 @@ def brush_cells(mossy: Cells, granule: Cells, p: Parameters) -> Cells:
     nengo.Connection(cascade, brush.neurons, synapse=None)
     any_cell = Uniform(0, brush.n_neurons, integer=True)
     # The granule cells cannot tile both time and a space of many inputs.
-    drive = p.physiology.brush_drive * min(TILED / p.size_in, 1)
+    drive = p.physiology.brush_drive * min(TILED / p.size_in, 1) ** 2
     Projection(brush, granule, any_cell, 1, drive / PEAK_RATE)
     return brush
 

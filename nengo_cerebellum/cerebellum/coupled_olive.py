@@ -18,11 +18,12 @@ from nengo_cerebellum.validation import InstanceParam
 RHYTHM, RHYTHM_SPREAD = 10.0, 0.1  # Hz, and the share by which cells differ
 WANDER = 2.0  # rad/√s, of a zone's phase
 SHARPNESS = 12  # power of the oscillation's gate
-MOST_DRIVE = 6.0  # of the idle rate, that an error can add
+MOST_DRIVE = 8.0  # of the idle rate, that an error can add
 INHIBITION = 3.0  # e-folds of rate, for a change of the nuclei by their resting rate
 MOST_RELEASE = 1.0  # e-folds
 CELL_RELEASE = 1 / 60  # share of its rate that a cell gains per Hz of its Purkinje cell
-LEAST_CHARGE = 0.12  # of the mean between two spikes, which makes a cell refractory
+LEAST_CHARGE = 0.12  # of the mean between two spikes
+REFRACTORY = 0.05  # s, so that a cell fires once in a cycle at most
 GOLDEN = (math.sqrt(5) - 1) / 2  # its multiples spread evenly
 
 
@@ -48,9 +49,10 @@ class CoupledOlive(KernelProcess):
     """One cell per Purkinje cell, which integrates its input to a random threshold.
 
     The input is the error e, the nuclei's rates N, the Purkinje cells' rates, and a
-    current for each cell from outside. A cell's mean rate is ``olive_rate`` times
+    current for each cell from outside. Up to about 5 Hz, a cell's rate is
+    ``olive_rate`` times
 
-        clip(1 ∓ e / E, 0, 7) × exp(3 (1 - N / nuclear_rate)) × (1 + p / 60 Hz),
+        clip(1 ∓ e / E, 0, 9) × exp(3 (1 - N / nuclear_rate)) × (1 + p / 60 Hz),
 
     where E is ``olive_range`` × ``output_scale``. p is how far its Purkinje cell is
     above its resting rate, less the zone's mean of that. It stands for the cell's own
@@ -77,7 +79,8 @@ class CoupledOlive(KernelProcess):
     def initial_state(self, size_in: int, dt: float) -> dict[str, Array]:
         phase = 2 * np.pi * GOLDEN * self.zones.of_cell
         wave = np.array([np.cos(phase), np.sin(phase)])
-        return {"wave": wave, "to_threshold": -np.log(self._spread)}
+        cells = {"to_threshold": -np.log(self._spread), "wait": np.zeros(phase.size)}
+        return {"wave": wave, **cells}
 
     def constants(self, dt: float) -> tuple[Array | float, ...]:
         cells = self.physiology
@@ -101,6 +104,7 @@ class CoupledOlive(KernelProcess):
         out: Array,
         wave: Array,
         to_threshold: Array,
+        wait: Array,
         starts: Array,
         turn: Array,
         resting: Array,
@@ -131,8 +135,12 @@ class CoupledOlive(KernelProcess):
             out[j] = 0
             if to_threshold[j] <= 0 or injected[j] > 0:
                 out[j] = (injected[j] >= 0) / dt
-                wait = np.random.standard_exponential()  # noqa: NPY002
-                to_threshold[j] = LEAST_CHARGE + (1 - LEAST_CHARGE) * wait
+                to_threshold[j], wait[j] = np.inf, REFRACTORY
+            elif wait[j] > 0:
+                wait[j] -= dt
+                if wait[j] <= 0:
+                    draw = np.random.standard_exponential()  # noqa: NPY002
+                    to_threshold[j] = LEAST_CHARGE + (1 - LEAST_CHARGE) * draw
 
 
 @inline

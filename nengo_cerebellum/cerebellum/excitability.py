@@ -18,9 +18,9 @@ class Excitability(Calibration):
     """From the cortex's output c and the plasticity gate, the nuclei's extra drive g c.
 
     While c is in use, g grows from 0 toward ``most``, and it never falls. It stands for
-    the excitability that nuclear cells gain from pauses in their inhibition (Aizenman
-    and Linden 2000). Extinction in the cortex leaves it, so relearning is faster
-    (Medina, Garcia and Mauk 2001).
+    the excitability of the nuclear cells. Extinction in the cortex leaves it, so
+    relearning is faster. Medina et al. (2001) found such a trace, probably in the
+    nuclei; that it is a gain is this model's hypothesis.
     """
 
     kept = ("gain",)

@@ -28,6 +28,7 @@ LEAST_LTP = 1e-6  # stands for none, since the rule's LTD is given relative to i
 def first_weight(p: Parameters) -> float:
     """The weight of a parallel fibre that has learned nothing."""
     swing = current_swing(p.physiology.purkinje_rate, PURKINJE_SWING, p.physiology)
+    swing *= p.physiology.transmission
     return HEADROOM * swing / p.physiology.granule_rate / p.n_granule
 
 

@@ -107,6 +107,7 @@ class Parameters(Description):
             idle |= dict.fromkeys(["ltd", "ltp"], "a rule other than LTPLTD")
         if not self.taught:
             cortex = "interneuron_rate", "inhibition", "olive_coupling", "pause"
+            idle["transmission"] = "PES, whose weights have no bounds"
             idle |= dict.fromkeys(cortex, "PES, which has no interneurons and no olive")
         elif self.rule.mask is not None:
             idle["interneuron_rate"] = "a mask, which only a graded pool can follow"

@@ -22,7 +22,7 @@ IN_VIVO = {
     "olive_range": 0.07,
     "learning_rate": 0.0004,
     "memory": 1.2,
-    "brush_drive": 1.1,
+    "brush_drive": 1.3,
     "golgi_rate": 10.0,
     "interneuron_rate": 20.0,
     "olive_coupling": 30.0,
@@ -81,7 +81,7 @@ class Physiology(Description):
         Seconds for which brush cells tell the time since an input changed; 0 for none.
     brush_drive
         The most that a brush cell adds to a granule cell's input, in thresholds. It
-        falls as 3 / inputs where there are more than three.
+        falls as (3 / inputs)² where there are more than three.
     golgi_rate, interneuron_rate
         The resting rates of spiking Golgi cells and molecular-layer interneurons. With
         None, each is one graded pool.
@@ -105,9 +105,10 @@ class Physiology(Description):
     granule_cells, purkinje_cells, consolidation
         The least that a circuit has where it does not state its own: granule cells per
         root of its inputs, Purkinje cells per output, and the rate of consolidation.
-    ltd, ltp, inhibition
-        For knock-outs, the share that is left: of the parallel fibres' LTD and LTP, and
-        of the Purkinje cells' inhibition, for which weaker fibres make up from birth.
+    ltd, ltp, transmission, inhibition
+        For knock-outs, the share that is left: of the parallel fibres' LTD, LTP and
+        strength, and of the Purkinje cells' inhibition, for which weaker fibres make up
+        from birth.
     """
 
     # A new field needs its released value in `format_1.RELEASED_PHYSIOLOGY`.
@@ -144,6 +145,7 @@ class Physiology(Description):
     consolidation = CheckedParam(check_number, 0, 1, default=0.0)
     ltd = CheckedParam(check_number, 0, 1, default=1.0)
     ltp = CheckedParam(check_number, 0, 1, default=1.0)
+    transmission = CheckedParam(check_number, 0.01, 1, default=1.0)
     inhibition = CheckedParam(check_number, 0, 1, default=1.0)
 
     @classmethod

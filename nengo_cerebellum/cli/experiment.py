@@ -23,7 +23,8 @@ def experiment(
     out: Out = None,
     seed: Seed = 0,
     subjects: Annotated[
-        int | None, Option(min=1, help="Model subjects in each group; by default 20.")
+        int | None,
+        Option(min=1, help="Model subjects in each group; by default 20 people."),
     ] = None,
     values: inputs.Values = None,
     human: inputs.Human = None,
@@ -38,17 +39,22 @@ def experiment(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Run an adaptation experiment on model subjects, beside human data."""
+    """Run an adaptation experiment on model subjects, beside people or animals."""
     check_workers(cores, scheduler)
+    given = sources, human, columns, values, where, ignore, signed
     with clean_errors():
+        if inputs.names_task(sources[0]):
+            from nengo_cerebellum.cli.animals import animal_experiment
+
+            how = {"simulator": simulator.value, "cores": cores, "scheduler": scheduler}
+            return animal_experiment(given, out, overwrite, subjects, seed, **how)
+
         from nengo_cerebellum.cli.output import RunFolder
         from nengo_cerebellum.experiments.participants import run_experiment
         from nengo_cerebellum.experiments.replay import SUBJECTS, deal, run_table
         from nengo_cerebellum.reports.experiment.report import write_experiment
 
-        name, protocol, people, changes, files, record = inputs.read_inputs(
-            sources, human, columns, values, where, ignore, signed
-        )
+        name, protocol, people, changes, files, record = inputs.read_inputs(*given)
         folder = RunFolder("experiment", out, overwrite, files, name=name)
         if protocol:
             subjects = subjects or SUBJECTS

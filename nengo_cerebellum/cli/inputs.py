@@ -1,21 +1,22 @@
 """What ``experiment`` and ``fit`` are given: a protocol, a lab's table, or both."""
 
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 from typer import Argument, Option
 
-from nengo_cerebellum.experiments.shipped import SHIPPED
+from nengo_cerebellum.experiments.shipped import ANIMALS, SHIPPED
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from nengo_cerebellum.experiments.protocol import Protocol
 
-PROTOCOLS = f"{', '.join(SHIPPED)}; or a protocol file"
-LISTS = "targets_deg", "posture_deg"
+PROTOCOLS = f"{', '.join(SHIPPED | ANIMALS)}; or a protocol file"
+LISTS = "targets_deg", "posture_deg", "intervals"
 
 
 def _of_tables(name: str, metavar: str | None, text: str) -> Any:
@@ -82,15 +83,19 @@ def read_inputs(
     where: list[str] | None,
     ignore: list[str] | None,
     signed: bool,
+    read: Callable[[str], Any] | None = None,
 ) -> Inputs:
-    """Read the files, and tell the user what was made of a table."""
+    """Read the files, and tell the user what was made of a table.
+
+    ``read`` takes the place of `read_protocol`.
+    """
     from nengo_cerebellum.experiments.people.cells import SUFFIXES, files_in
     from nengo_cerebellum.experiments.people.options import ROLES
     from nengo_cerebellum.experiments.people.reading import MAPPED, NAMED, read_human
     from nengo_cerebellum.experiments.protocol import read_protocol
 
     paths = list(map(Path, sources))
-    first, shipped = paths[0], sources[0].lower() in SHIPPED
+    first, shipped = paths[0], sources[0].lower() in SHIPPED | ANIMALS
     is_table = not shipped and (first.is_dir() or first.suffix.lower() in SUFFIXES)
     if is_table and human:
         raise ValueError("A table has its own people. Give --human with a protocol.")
@@ -117,7 +122,7 @@ def read_inputs(
     if not tables and any(reading.values()):
         raise ValueError("--column, --where, --ignore and --signed need a table.")
 
-    protocol = None if is_table else read_protocol(sources[0])
+    protocol = None if is_table else (read or read_protocol)(sources[0])
     if protocol and changes:
         protocol = protocol.varied(changes)
     people = read_human(tables, protocol, **reading) if tables else None
@@ -127,6 +132,16 @@ def read_inputs(
     name = Path(first.resolve().name.removesuffix(".gz")).stem
     files = [first, *files_in(tables)]
     return Inputs(name, protocol, people, changes, files, record | {"changes": changes})
+
+
+def names_task(source: str) -> bool:
+    """Whether this is the protocol of an animal experiment."""
+    from nengo_cerebellum.experiments.people.cells import SUFFIXES
+    from nengo_cerebellum.experiments.protocol import read_tables
+
+    path = Path(source)
+    is_protocol = path.is_file() and path.suffix.lower() not in SUFFIXES
+    return source.lower() in ANIMALS or (is_protocol and "task" in read_tables(source))
 
 
 def values_in(text: str) -> list[Any]:

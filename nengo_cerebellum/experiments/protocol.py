@@ -31,7 +31,7 @@ from nengo_cerebellum.experiments.schema import (
     Schema,
     check_known,
 )
-from nengo_cerebellum.experiments.shipped import SHIPPED
+from nengo_cerebellum.experiments.shipped import ANIMALS, SHIPPED
 from nengo_cerebellum.experiments.subject import Subject
 from nengo_cerebellum.experiments.trials import MAX_TRIALS
 from nengo_cerebellum.files import PathLike
@@ -168,7 +168,7 @@ class Protocol(Layout):
 
     @model_validator(mode="after")
     def _check_phases(self) -> Self:
-        _check_distinct(self.groups, "groups")
+        check_distinct(self.groups, "groups")
         circuits = self.subject.circuits if self.arm == "planar" else [POINTING_MODEL]
         for phase in self.phases:
             for group in phase.groups:
@@ -200,7 +200,7 @@ class Protocol(Layout):
 
     @model_validator(mode="after")
     def _check_measures(self) -> Self:
-        _check_distinct((measure.name for measure in self.measures), "measures")
+        check_distinct((measure.name for measure in self.measures), "measures")
         columns = COLUMNS[self.arm]
         recorded = {phase.name for phase in self.phases if phase.recorded}
         for measure in self.measures:
@@ -221,17 +221,19 @@ def _check_used(names: Iterable[str], protocols: Sequence[Protocol]) -> None:
             raise ProtocolError(f"{name} has no effect: {why}. Do not vary it.")
 
 
-def _check_distinct(names: Iterable[str], kind: str) -> None:
+def check_distinct(names: Iterable[str], kind: str) -> None:
+    """Refuse a name that comes twice."""
     for name, count in Counter(names).items():
         if count > 1:
             raise ValueError(f"Two {kind} are named {name!r}. Rename one.")
 
 
-def read_protocol(source: PathLike) -> Protocol:
-    """The shipped experiment of this name, or the one in this TOML file."""
-    path = SHIPPED.get(str(source).lower(), Path(source))
+def read_tables(source: PathLike) -> dict[str, Any]:
+    """What a shipped protocol or a file says, with its name as the default title."""
+    shipped = SHIPPED | ANIMALS
+    path = shipped.get(str(source).lower(), Path(source))
     if not path.suffix and not path.is_file():
-        check_known(str(source), SHIPPED, "experiment")
+        check_known(str(source), shipped, "experiment")
     if path.stat().st_size > MAX_FILE_SIZE:
         raise ProtocolError(
             f"{source} is over {MAX_FILE_SIZE:,} bytes: no protocol is."
@@ -242,7 +244,17 @@ def read_protocol(source: PathLike) -> Protocol:
         raise ProtocolError(f"{source} is not UTF-8 text. Save it as that.") from None
     except tomllib.TOMLDecodeError as error:
         raise ProtocolError(f"{source} is not valid TOML: {error}") from None
-    protocol = Protocol.parse({"title": path.stem[:80], **data}, str(source))
+    return {"title": path.stem[:80], **data}
+
+
+def read_protocol(source: PathLike) -> Protocol:
+    """The shipped experiment of this name, or the one in this TOML file."""
+    if "task" in (data := read_tables(source)):
+        raise ProtocolError(
+            f"{source} names a task, so it is an animal experiment. Run it with "
+            "`nengo-cerebellum experiment`, or read it with `read_animal_protocol`."
+        )
+    protocol = Protocol.parse(data, str(source))
     given = {*protocol.model_fields_set, *protocol.subject.model_fields_set}
     given |= {f"{p.name}.{f}" for p in protocol.phases for f in p.model_fields_set}
     for name, why in protocol.unused.items():

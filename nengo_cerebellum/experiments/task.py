@@ -54,7 +54,7 @@ class Task(nengo.Network):
         self.loop, self.circuits, self.trials = loop, loop.circuits, list(trials)
         self.settings: dict[str, Any] = {}
         self._recorded: list[Any] = []
-        self._onsets: list[float] = []
+        self.onsets: list[float] = []
         self._named: dict[str, nengo.Probe] = {}
         sizes = {name: node.size_in for name, node in loop.inputs.items()}
         with self:
@@ -108,7 +108,7 @@ class Task(nengo.Network):
         steps = _steps(self._window() if window is None else window, sim.dt)
         watched = steps if watch.window is None else _steps(watch.window, sim.dt)
         lead, last = min(steps[0], watched[0]), max(steps[-1], watched[-1])
-        onsets = np.rint(np.divide(self._onsets, sim.dt)).astype(int)
+        onsets = np.rint(np.divide(self.onsets, sim.dt)).astype(int)
         if (np.diff(onsets, prepend=-last - 1) <= last - lead).any():
             message = "Must not begin before the run, or overlap the next trial's"
             raise ValidationError(message, "window")
@@ -151,6 +151,11 @@ class Task(nengo.Network):
         return {}
 
     def _window(self) -> Window:
+        return self.whole_trial
+
+    @property
+    def whole_trial(self) -> Window:
+        """The seconds around each of its ``onsets`` that all trials share."""
         timed = [trial.timed(self.loop) for trial in self._recorded] or [Trial(1)]
         return -min(t.onset for t in timed), min(t.seconds - t.onset for t in timed)
 
@@ -171,7 +176,7 @@ class Task(nengo.Network):
             changes += [(self.end + time, values) for time, values in timed.changes]
             if not isinstance(trial, Rest):
                 self._recorded.append(trial)
-                self._onsets.append(self.end + timed.onset)
+                self.onsets.append(self.end + timed.onset)
             self.end += timed.seconds
         if "pause" in self.loop.inputs:
             changes.append((self.end, {"pause": 1}))
@@ -201,7 +206,7 @@ class Task(nengo.Network):
             for name, circuit in self.circuits.items()
         }
         batch = slice(numbers.start, numbers.stop)
-        trials, onsets = self._recorded[batch], self._onsets[batch]
+        trials, onsets = self._recorded[batch], self.onsets[batch]
         return Run(
             trials, numbers, onsets, t, signals, activity, circuits, self.settings
         )

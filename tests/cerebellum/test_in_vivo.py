@@ -117,7 +117,8 @@ def test_saved_weights_hold_the_whole_circuit(stated, tmp_path):
         return net
 
     circuit = {"physiology": in_vivo.IN_VIVO, **SMALL}
-    first, second = model(-1, **circuit), model(0, **circuit if stated else {})
+    blocked = {"physiology": nc.Physiology.in_vivo(ltd=0.5)}
+    first, second = model(-1, **circuit), model(0, **blocked if stated else {})
     with nc.Simulator(first, progress_bar=False) as sim:
         sim.run(2)
         nc.save_weights(sim, first, tmp_path / "w.npz")
@@ -127,6 +128,7 @@ def test_saved_weights_hold_the_whole_circuit(stated, tmp_path):
         loaded = process_state(again, second.cb.calibrations["excitability"])["gain"]
         assert loaded == gain > 0
         again.run(1)
+    assert second.cb.physiology.ltd == (0.5 if stated else 1)
     assert second.cb.populations == first.cb.populations
     assert again.data[second.output][500:].mean() > 0.25
 

@@ -43,6 +43,7 @@ RELEASED_PHYSIOLOGY = {
     "consolidation": 0.0,
     "ltd": 1.0,
     "ltp": 1.0,
+    "transmission": 1.0,
     "inhibition": 1.0,
 }
 

@@ -29,6 +29,8 @@ ADJUSTABLE = (
     "consolidation",
     "forgetting",
     "growing_ranges",
+    "ltd",
+    "ltp",
 )
 
 # A range that a search has found differs so much with the processor's rounding.
@@ -41,7 +43,10 @@ def saved_parameters(cb: Microcomplex, record: Record) -> dict[str, Any]:
     saved["physiology"] = Physiology(**RELEASED_PHYSIOLOGY | saved["physiology"])
     physiology = stated.pop("physiology", Physiology())
     for name in physiology.stated:
-        require(name, getattr(saved["physiology"], name), getattr(physiology, name))
+        value = getattr(physiology, name)
+        if name in ADJUSTABLE:
+            saved["physiology"] = saved["physiology"].replace(**{name: value})
+        require(name, getattr(saved["physiology"], name), value)
     if saved.get("growing_ranges"):  # then a stated range was only its start
         stated.pop("input_range", None)
         stated.pop("output_scale", None)

@@ -2,4 +2,7 @@
 
 from pathlib import Path
 
-SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+SHIPPED, ANIMALS = (
+    {path.stem: path for path in sorted(Path(__file__).parent.glob(pattern))}
+    for pattern in ("*.toml", "animals/*.toml")
+)

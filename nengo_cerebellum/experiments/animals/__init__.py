@@ -1,0 +1,1 @@
+"""Experiments on the in-vivo circuit, as a cerebellum lab does them on animals."""

@@ -1,0 +1,134 @@
+"""Writes an animal experiment's trials, spikes, figures and page."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from nengo_cerebellum.experiments.animals.protocol import AnimalProtocol, Finding
+from nengo_cerebellum.experiments.animals.recording import Recording, all_trials
+from nengo_cerebellum.experiments.animals.spike_files import write_spikes
+from nengo_cerebellum.experiments.measures import take_all
+from nengo_cerebellum.reports.animals import figures
+from nengo_cerebellum.reports.animals.recordings import firing_table
+from nengo_cerebellum.reports.folder import write_csv, write_run_json
+from nengo_cerebellum.reports.page import Section, Table, write_report
+
+TERMS = {
+    "Simple spike": "A Purkinje cell's ordinary spike.",
+    "Complex spike": "Its answer to a spike of its climbing fibre, which comes from "
+    "the inferior olive and carries the error. A pause follows.",
+    "Zone": "Purkinje cells that share an error and a part of the nuclei. They inhibit "
+    "the nuclei, so fewer simple spikes in the zone that raises the output raise it.",
+    "CV2": "How much adjacent intervals differ: 0 for a clock, 1 for random spikes.",
+}
+
+
+def write_animal_experiment(
+    folder: Path,
+    protocol: AnimalProtocol,
+    recordings: Sequence[Recording],
+    parameters: Mapping[str, Any],
+) -> dict[str, str]:
+    """Write all files of an experiment, and return its main figures."""
+    cells = {group: protocol.cells_of(group).values for group in protocol.groups}
+    record = {"protocol": protocol.model_dump(), "physiology": cells}
+    write_run_json(folder, "experiment", {**parameters, **record})
+    trials, firsts = all_trials(recordings), [r for r in recordings if r.spikes]
+    write_csv(folder / "trials.csv", trials.round(4))
+    write_spikes(folder / "spikes.npz", recordings)
+
+    phases = protocol.phases_of(protocol.groups[0])
+    intact = itertools.takewhile(
+        lambda phase: not (phase.lesion or phase.silence or phase.stimulate), phases
+    )
+    behaviour = _behaviour(protocol, trials)
+    untreated = sum(phase.trials for phase in intact) or len(firsts[0].table)
+    summary = {name: value for name, value, *_ in behaviour.rows[1:]}
+    order = ", ".join(dict.fromkeys(phase.name for phase in protocol.phases))
+    write_report(
+        folder,
+        protocol.title,
+        summary,
+        _sections(protocol, trials, firsts, order),
+        [behaviour, firing_table(firsts[0], untreated)],
+        lead=[
+            *filter(None, [protocol.about]),
+            f"The subjects are simulated: {trials.subject.nunique()} spiking circuits, "
+            f"with the seeds {trials.seed.min()} to {trials.seed.max()}. The tables at "
+            "the end set their behaviour and their firing beside those of animals.",
+        ],
+        terms=TERMS,
+    )
+    return summary
+
+
+def _behaviour(protocol: AnimalProtocol, trials: pd.DataFrame) -> Table:
+    wanted = protocol.measures or [
+        Finding.model_construct(
+            name=f"{group}, {phase}: {column}, last 8",
+            phase=phase,
+            group=group,
+            column=column,
+            last=8,
+        )
+        for group, phase in trials[["group", "phase"]].drop_duplicates().values
+        for column in protocol.COLUMNS
+    ]
+    each = pd.DataFrame([take_all(wanted, rows) for _, rows in trials.groupby("seed")])
+    rows = []
+    for finding, value in zip(wanted, take_all(wanted, trials), strict=True):
+        low, high = each[finding.name].agg(["min", "max"])
+        model = f"{value:.3g}" + f" ({low:.3g} to {high:.3g})" * (len(each) > 1)
+        rows.append(
+            [finding.name, model, finding.animals or finding.people, finding.source]
+        )
+    shares = any(finding.share_of for finding in wanted)
+    return Table(
+        "Behaviour against published findings",
+        "Brackets hold the range over seeds."
+        + " A figure that is set over another is 1 where they are equal." * shares,
+        [["", "Model", "Published", "Source"], *rows],
+    )
+
+
+def _sections(
+    protocol: AnimalProtocol, trials: pd.DataFrame, firsts: list[Recording], order: str
+) -> list[Section]:
+    sections = [
+        Section(
+            "learning_curve",
+            "Learning",
+            f"Grey lines part the phases of the longest schedule. They are: {order}. "
+            "Bands are 95 % confidence intervals over subjects.",
+            figures.learning_curves(protocol, trials),
+        ),
+        Section(
+            "traces",
+            "Movements",
+            "The mean of each phase's last trials, in the first subject of a group.",
+            figures.traces(protocol, firsts),
+        ),
+    ]
+    which = " Only reaches to one target are shown." * ("target_deg" in trials)
+    for i, first in enumerate(firsts, 1):
+        whose = f": {first.table.group[0]}" * (len(firsts) > 1)
+        sections += [
+            Section(
+                f"rasters_{i}",
+                f"Two Purkinje cells{whose}",
+                "Simple spikes are black, and complex spikes red. Of many trials, an "
+                f"even sample is shown.{which}",
+                figures.rasters(protocol, first),
+            ),
+            Section(
+                f"histograms_{i}",
+                f"Simple and complex spikes{whose}",
+                "Mean rates of a zone's recorded cells, at the end of each phase and "
+                f"the start of the longest.{which}",
+                figures.histograms(protocol, first),
+            ),
+        ]
+    return sections
