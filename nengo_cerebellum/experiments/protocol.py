@@ -151,13 +151,7 @@ class Protocol(Layout):
         if self.arm == "planar":
             subject = data.setdefault("subject", {})
             owners |= {name: [subject] for name in Subject.model_fields}
-        for phase in data["phases"]:
-            for field in Phase.model_fields:
-                owners.setdefault(f"{phase['name']}.{field}", []).append(phase)
-        for name, value in changes.items():
-            check_known(name, owners, "parameter")
-            for owner in owners[name]:
-                owner[name.rpartition(".")[2]] = value
+        apply_changes(changes, owners, data["phases"], Phase)
         return self.parse(data, self.title)
 
     @model_validator(mode="before")
@@ -219,6 +213,22 @@ def _check_used(names: Iterable[str], protocols: Sequence[Protocol]) -> None:
         if all(name in protocol.unused for protocol in protocols):
             why = protocols[0].unused[name]
             raise ProtocolError(f"{name} has no effect: {why}. Do not vary it.")
+
+
+def apply_changes(
+    changes: Mapping[str, Any],
+    owners: dict[str, list[dict[str, Any]]],
+    phases: Iterable[dict[str, Any]],
+    kind: type[Schema],
+) -> None:
+    """Set each change in the tables that own its name, or as ``PHASE.FIELD``."""
+    for phase in phases:
+        for field in kind.model_fields:
+            owners.setdefault(f"{phase['name']}.{field}", []).append(phase)
+    for name, value in changes.items():
+        check_known(name, owners, "parameter")
+        for owner in owners[name]:
+            owner[name.rpartition(".")[2]] = value
 
 
 def check_distinct(names: Iterable[str], kind: str) -> None:

@@ -11,7 +11,7 @@ from nengo_cerebellum.cerebellum.lesion import ALL_POPULATIONS
 from nengo_cerebellum.cerebellum.physiology import Physiology
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.experiments.measures import Measure
-from nengo_cerebellum.experiments.protocol import check_distinct
+from nengo_cerebellum.experiments.protocol import apply_changes, check_distinct
 from nengo_cerebellum.experiments.run import Run
 from nengo_cerebellum.experiments.schema import Name, ProtocolError, Schema, check_known
 from nengo_cerebellum.experiments.task import Task
@@ -143,13 +143,7 @@ class AnimalProtocol(Schema):
         own = type(self).model_fields.keys() - AnimalProtocol.model_fields.keys()
         owners = {name: [data] for name in own}
         owners |= {name: [data.setdefault("physiology", {})] for name in _CELL_FIELDS}
-        for phase in data["phases"]:
-            for field in type(self.phases[0]).model_fields:
-                owners.setdefault(f"{phase['name']}.{field}", []).append(phase)
-        for name, value in changes.items():
-            check_known(name, owners, "parameter")
-            for owner in owners[name]:
-                owner[name.rpartition(".")[2]] = value
+        apply_changes(changes, owners, data["phases"], type(self.phases[0]))
         return self.parse(data, self.title)
 
     @model_validator(mode="after")
