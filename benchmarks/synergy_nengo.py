@@ -1,43 +1,56 @@
-"""The Nengo networks against the trainer, on all 16 synthetic catches.
+"""The Nengo networks against the trainer, on a held-out catch of each synthetic set.
 
 python benchmarks/synergy_nengo.py
 """
+
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from nengo_cerebellum import Simulator
 from nengo_cerebellum.mocap import synthetic_catches
-from nengo_cerebellum.synergies import train_controller
+from nengo_cerebellum.mocap.synthetic import STARTS
+from nengo_cerebellum.synergies import find_working_range, train_controller
 from nengo_cerebellum.synergies.arm import simulate_reach
+from nengo_cerebellum.synergies.protocol import path_error, trial_paths
 
-SEED = 1
-
-
-def millimetres(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return 1000 * np.linalg.norm(a - b, axis=-1)
+SEED = 42
+RESTARTS = {"feedforward": 10, "elman": 3, "stable": 1}
 
 
-movements = synthetic_catches(seed=SEED)
-for kind in ("stable", "feedforward", "elman"):
-    controller = train_controller(movements, kind, restarts=10, seed=SEED)
-    rows = []
-    for number, (start, target) in enumerate(movements.hand[:, [0, -1]]):
-        trial = controller, start, target
-        trainer = controller.reach(start, target)
-        rate = simulate_reach(*trial, simulator=Simulator)
+def distance(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(a - b, axis=-1)
+
+
+rows = []
+for number, (body, start) in enumerate(product(range(1, 10), STARTS)):
+    movements = synthetic_catches(body, start, SEED)
+    region, test = find_working_range(movements), movements.held_out
+    recorded, catch = trial_paths(movements.hand), np.flatnonzero(test)[number % 8]
+    first, target = recorded[catch, [0, -1]]
+    for kind, restarts in RESTARTS.items():
+        controller = train_controller(
+            movements, kind, restarts=restarts, seed=number, working_range=region
+        )
+        paths = controller.reach(recorded[:, 0], recorded[:, -1])
         spiking = simulate_reach(
-            *trial, spiking=True, seed=100 + number, simulator=Simulator
+            controller, first, target, spiking=True, seed=number, simulator=Simulator
         )
-        rows.append(
-            {
-                "rate from trainer": millimetres(rate, trainer).max(),
-                "LIF from trainer, step 40": millimetres(spiking, trainer)[39],
-                "LIF from target, step 40": millimetres(spiking, target)[39],
-                "LIF from target, to 110": millimetres(spiking, target)[39:].max(),
-                "trainer from target, to 110": millimetres(trainer, target)[39:].max(),
-            }
-        )
-    halves = np.where(movements.held_out, "held out", "training")
-    table = pd.DataFrame(rows).groupby(halves).agg(["median", "max"]).T.unstack()
-    print(f"\n{kind}, mm", table.to_string(float_format="%.3g"), sep="\n")
+        errors = {
+            "training paths": path_error(paths[~test], recorded[~test]),
+            "held-out paths": path_error(paths[test], recorded[test]),
+            "held-out targets, step 110": distance(paths, recorded[:, -1:])[
+                test, -1
+            ].mean(),
+            "one of them": distance(paths[catch], target)[-1],
+            "that one with LIF": distance(spiking, target)[-1],
+            "LIF, farthest from step 40 on": distance(spiking, target)[39:].max(),
+            "LIF from the trainer's path": path_error(
+                spiking[None], paths[None, catch]
+            ),
+        }
+        rows.append({"kind": kind} | {name: 1000 * m for name, m in errors.items()})
+
+table = pd.DataFrame(rows).groupby("kind").agg(["median", "max"]).T.unstack()
+print("Over the 18 sets, mm", table.round(1).to_string(), sep="\n")

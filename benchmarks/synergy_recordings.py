@@ -1,4 +1,4 @@
-"""The three controllers on recordings, over ten seeds and ten random halves.
+"""The three controllers on recordings, over five seeds and five random halves.
 
 python benchmarks/synergy_recordings.py FILE...
 """
@@ -17,23 +17,20 @@ def measure(movements: MovementSet, seed: int) -> dict[str, float]:
     study = run_study(movements, sizes=[5], seed=seed)
     errors = 1000 * study.errors.droplevel("n_hidden")
     paths = errors.held_out.to_dict() | {"straight": 1000 * study.straight_error}
-    ratios = {
-        f"stable/{k}": paths["stable"] / v for k, v in paths.items() if k != "stable"
-    }
-    return paths | ratios | {"stable's end": errors.end["stable"]}
+    return paths | errors.hold.add_suffix(" at 110").to_dict()
 
 
 def show(title: str, rows: list[dict[str, float]]) -> None:
     table = pd.DataFrame(rows)
     table.loc["median"] = table.median()
-    print(f"\n{title}: held-out errors in mm", table.round(2).to_string(), sep="\n")
+    print(f"\n{title}: held-out errors in mm", table.round().to_string(), sep="\n")
 
 
 movements = cut_movements(read_recordings(sys.argv[1:]))
 print(f"The chain follows the hand within {1000 * movements.fit_error:.2f} mm RMS.")
-show("The command's halves, by seed", [measure(movements, seed) for seed in range(10)])
+show("The command's halves, by seed", [measure(movements, seed) for seed in range(5)])
 halves = [
-    np.random.default_rng(100 + n).permutation(movements.held_out) for n in range(10)
+    np.random.default_rng(100 + n).permutation(movements.held_out) for n in range(5)
 ]
 show(
     "Random halves",

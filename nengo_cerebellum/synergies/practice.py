@@ -6,6 +6,7 @@ recorded reaches, and holds that start a little off. All come from the training
 movements alone, and the error is always that of the hand in the closed loop.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from nengo_cerebellum.mocap.movements import REACH_STEPS
 from nengo_cerebellum.mocap.synthetic import share_of_way
 from nengo_cerebellum.synergies.controller import Controller
-from nengo_cerebellum.synergies.protocol import Trials, reach_trials
+from nengo_cerebellum.synergies.protocol import Trials, path_error, reach_trials
 from nengo_cerebellum.synergies.working_range import WorkingRange
 
 # A reach sets out slowly, so a small change of weights shifts all of it in time, and
@@ -29,6 +30,9 @@ _SYLLABUS = (
 # A lesson's cost is a sum of mean squared errors, with these factors on the errors.
 _RECORDED, _VARIED, _HELD = 18.0, 5.5, 12.0
 _DECAY = 0.0004  # m of such error per unit of weight, times the number of weights
+# Reaches that scatter by more than this, in m, are doubted in proportion. Lest their
+# noise be learned, they count for less, variations are wider, and weights decay more.
+_REGULAR = 0.03
 
 _PARENTS = 2.4  # the Dirichlet concentration: few recorded reaches share in a mixture
 _STRETCH = 1.4  # of mixtures, away from the mean reach
@@ -36,6 +40,7 @@ _TARGET_SD, _START_SD = 0.25, 0.015  # as shares of the recorded targets' spread
 _CANDIDATES = 4  # for each variation that is kept
 _OFFSET, _REMAINING = 0.03, 0.75  # m as a hold begins; the share left after each step
 _HOLD_CHECKS = 5
+_PROGRESS = share_of_way(np.linspace(0, 1, REACH_STEPS))[:, None]
 
 
 class Lesson(NamedTuple):
@@ -50,14 +55,17 @@ def practice(
     network: Controller, reaches: np.ndarray, rng: np.random.Generator
 ) -> list[Lesson]:
     """The lessons for recorded reaches (movements, 25, 3), each with new variations."""
-    region, decay = network.working_range, _DECAY * len(network.weights)
+    region = network.working_range
     scores, lessons = region.scores(reaches), []
-    recorded = _weighted(reach_trials(region, reaches), _RECORDED, stride=2)
+    doubt = max(1.0, _scatter(region, scores) / _REGULAR)
+    decay = _DECAY * len(network.weights) * np.cbrt(doubt)
+    recorded = _weighted(reach_trials(region, reaches), _RECORDED / doubt, stride=2)
+    vary = partial(_variations, region, scores, doubt, rng=rng)
     for steps, iterations, n_varied, n_holds, hold_steps in _SYLLABUS:
-        paths = _variations(region, scores, n_varied, rng)
+        paths = vary(n_varied)
         varied = _weighted(reach_trials(region, paths), _VARIED, stride=4)
         known = rng.permutation(reaches)[: n_holds // 3]
-        novel = _variations(region, scores, n_holds - len(known), rng)
+        novel = vary(n_holds - len(known))
         holds = _holds(region, np.vstack([known, novel])[:, -1], hold_steps, rng)
         groups = [
             _pieces(region, recorded, steps),
@@ -68,8 +76,19 @@ def practice(
     return lessons
 
 
+def _scatter(region: WorkingRange, scores: np.ndarray) -> float:
+    """The hand's RMS distance from paths that all take these reaches' mean detour."""
+    lines = scores[:, :1] + _PROGRESS * (scores[:, -1:] - scores[:, :1])
+    usual = lines + (scores - lines).mean(axis=0)
+    return path_error(region.synergies.hand(usual), region.synergies.hand(scores))
+
+
 def _variations(
-    region: WorkingRange, scores: np.ndarray, count: int, rng: np.random.Generator
+    region: WorkingRange,
+    scores: np.ndarray,
+    doubt: float,
+    count: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """The hand's paths in mixtures of these reaches, bent to other starts and ends."""
     n, mean = _CANDIDATES * count, scores.mean(axis=0)
@@ -77,9 +96,9 @@ def _variations(
     paths, others = mean + _STRETCH * np.tensordot(shares, scores - mean, axes=1)
     spread = np.sqrt(scores[:, -1].var(axis=0).mean())
     first, last = spread * np.sqrt(3) * rng.uniform(-1, 1, (2, n, 1, 3))
-    first = _START_SD * first + others[:, :1] - paths[:, :1]
-    progress = share_of_way(np.linspace(0, 1, REACH_STEPS))[:, None]
-    paths += (1 - progress) * first + progress * _TARGET_SD * last
+    first = _START_SD * doubt * first + others[:, :1] - paths[:, :1]
+    last = _TARGET_SD * np.cbrt(doubt) * last
+    paths += (1 - _PROGRESS) * first + _PROGRESS * last
     paths /= np.maximum(region.extent(paths), 1)[..., None]
     hand = region.synergies.hand
     return hand(paths[_farthest(hand(paths[:, -1]), hand(scores[:, -1]), count)])
