@@ -133,12 +133,12 @@ def opened(name, folder, *options, editor=False):
         assert url.startswith("http://localhost:")
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=CHROMIUM)
-            gui = Gui(browser.new_page(viewport={"width": 1400, "height": 800}))
+            gui = Gui(browser.new_page(viewport={"width": 1366, "height": 650}))
             gui.url, gui.server = url, server
             gui.page.goto(url)
             gui.wait_until_loaded()
-            if not editor:
-                gui.page.evaluate("Nengo.ace.hide_editor()")
+            if editor:
+                gui.page.click("#Toggle_ace")
             yield gui
             assert not gui.problems
             assert not gui.page.locator("#console_error").text_content()

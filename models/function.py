@@ -27,9 +27,10 @@ with nengo.Network(seed=0) as model:
     nengo.Connection(frozen, cb.freeze, synapse=None)
 
     with nengo.Network("views"):
-        both = nengo.Node(size_in=2, label="target and output")
-        nengo.Connection(target, both[0], synapse=None)
-        nengo.Connection(cb.output, both[1], synapse=None)
+        circuit = gui.circuit_view(cb)
+        traces = gui.trace_view(
+            {"output": cb.output, "target": target}, 2, "one sweep of the context"
+        )
         curve = gui.learning_curve(cb.error, period=2)
 
 on_step = gui.keep_weights(model, keep, __file__)

@@ -27,8 +27,11 @@ with nengo.Network(seed=0) as model:
         miss = nengo.Node(size_in=3, label="miss")
         nengo.Connection(loop.tip, miss, synapse=None)
         nengo.Connection(target, miss, transform=-1, synapse=None)
-        curve = gui.learning_curve(miss, period, "mm", 1000, when=loop.clock.look)
+        sides = "right", "forward", "up"
+        curve = gui.learning_curve(
+            miss, period, "mm", 1000, "miss", when=loop.clock.look, signed=sides
+        )
         arm = gui.pointing_view(loop)
+        circuit = gui.circuit_view(loop)
 
-cerebellum = loop.cerebellum
 on_step = gui.keep_weights(model, keep, __file__)

@@ -25,6 +25,4 @@ with nengo.Network(seed=0) as model:
             miss, period=0.25, unit="mm", scale=1000, label="distance to target"
         )
         arm = gui.synergy_view(synergy_arm)
-
-scores = synergy_arm.integrator.all_ensembles[0]
-scores.label = "first score"
+        schema = gui.schema_view(synergy_arm)

@@ -53,12 +53,14 @@ def gui(
 
 
 def _serve(arguments: list[str]) -> None:
+    import nengo_gui
     from nengo_gui.gui import InteractiveGUI
     from nengo_gui.main import main
 
-    from nengo_cerebellum.gui import repair
+    from nengo_cerebellum.gui.patches import close_editor, repair
 
     repair()  # also for a script that fails before its own call
+    close_editor(nengo_gui)
     if not sys.stdin.isatty():  # nobody could confirm a Ctrl-C
         InteractiveGUI._confirm_shutdown = InteractiveGUI._immediate_shutdown
     sys.argv = ["nengo", *arguments]

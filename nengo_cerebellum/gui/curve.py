@@ -1,6 +1,7 @@
 """The live learning curve."""
 
-import html
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import nengo
@@ -8,9 +9,12 @@ import numpy as np
 from nengo.exceptions import ValidationError
 
 from nengo_cerebellum.compiled.kernels import Array
-from nengo_cerebellum.gui.svg import line, picture, text
-from nengo_cerebellum.gui.view import BLUE, FRAME, GREY, View
+from nengo_cerebellum.gui.plot import Axes
+from nengo_cerebellum.gui.svg import BLUE, GREEN, ORANGE, legend, line, picture, text
+from nengo_cerebellum.gui.view import FRAME, View, check_signals
 from nengo_cerebellum.validation import check_instance, check_number
+
+_POINTS = 120  # beyond so many periods, neighbours are averaged
 
 
 def learning_curve(
@@ -20,65 +24,81 @@ def learning_curve(
     scale: float = 1.0,
     label: str = "learning curve",
     when: Any = None,
+    *,
+    signed: Sequence[str] = (),
 ) -> nengo.Node:
     """Draws ``scale`` times the RMS length of ``error``, for each ``period`` so far.
 
-    Given a signal ``when``, only the moments at which it is 1 count.
+    Given a signal ``when``, only the moments at which it is 1 count. Given a name for
+    each of the error's dimensions in ``signed``, it draws their means instead.
     """
     check_number(period, "period", FRAME, 1e6)
     check_number(scale, "scale", 1e-12, 1e12)
     check_instance(unit, str, "unit")
     signals = {"error": error} | ({} if when is None else {"when": when})
-    for name, signal in signals.items():
-        if not hasattr(signal, "size_out"):
-            raise ValidationError(
-                f"Must be a Node or an Ensemble (got {signal!r})", name
-            )
-    curve = _Curve(period, html.escape(unit), scale, error.size_out)
+    check_signals(signals)
+    listed = isinstance(signed, list | tuple) and all(
+        isinstance(n, str) for n in signed
+    )
+    if not listed or len(set(signed)) not in (0, error.size_out):
+        raise ValidationError(
+            f"Must list a name for each of the error's {error.size_out} dimensions "
+            f"(got {signed!r})",
+            "signed",
+        )
+    curve = _Curve(period, unit, scale, error.size_out, signed)
     return curve.node(label, *signals.values())
 
 
 class _Curve(View):
-    POINTS = 50
+    size = 525, 165
 
-    def __init__(self, period: float, unit: str, scale: float, size: int):
+    def __init__(
+        self, period: float, unit: str, scale: float, width: int, signed: Sequence[str]
+    ):
         super().__init__()
-        self.period, self.unit, self.scale, self.size = period, unit, scale, size
+        self.period, self.unit, self.scale, self.width = period, unit, scale, width
+        self.colours = dict(zip(signed, cycle((BLUE, ORANGE, GREEN))))
 
     def start(self) -> None:
-        self.errors: list[float] = []
-        self.periods, self.squares, self.samples = 0, 0.0, 0
-        self.image = picture(300, 150, text(45, 146, "error: measuring"))
+        self.rows: list[Array] = []  # for each period: its end, the RMS and the means
+        self.periods, self.samples = 0, 0
+        self.squares, self.sums = 0.0, np.zeros(self.width)
+        self.image = picture(self.size, text(4, 16, "error: measuring"))
 
     def measure(self, t: float, x: Array) -> None:
-        if all(when > 0.5 for when in x[self.size :]):
-            error = x[: self.size]
+        if all(when > 0.5 for when in x[self.width :]):
+            error = x[: self.width]
             self.squares += error @ error
+            self.sums += error
             self.samples += 1
         periods = int(t / self.period + 1e-9)  # a period's last step may round short
         if periods > self.periods:
             if self.samples:
-                self.errors.append(self.scale * np.sqrt(self.squares / self.samples))
+                rms = np.sqrt(self.squares / self.samples)
+                means = self.scale * np.append(rms, self.sums / self.samples)
+                self.rows.append(np.append(t, means))
                 self.image = self._plot(t)
-            self.periods, self.squares, self.samples = periods, 0.0, 0
+            self.periods, self.samples = periods, 0
+            self.squares, self.sums = 0.0, np.zeros(self.width)
 
     def draw(self, t: float, x: Array) -> str:
         return self.image
 
     def _plot(self, t: float) -> str:
-        bins = np.array_split(self.errors, min(len(self.errors), self.POINTS))
-        means = np.array([part.mean() for part in bins])
-        top = max(means.max(), 1e-9)
-        points = np.column_stack(
-            [np.linspace(40, 295, means.size), 130 - 105 * means / top]
+        bins = np.array_split(np.array(self.rows), min(len(self.rows), _POINTS))
+        times, rms, *means = np.transpose([part.mean(axis=0) for part in bins])
+        curves, colours = (
+            (means, self.colours.values()) if self.colours else ([rms], [BLUE])
         )
+        axes = Axes.around(self.size, t, curves)
         return picture(
-            300,
-            150,
-            line([(40, 25), (40, 130), (295, 130)], GREY),
-            line(points, BLUE, 2),
-            text(2, 30, f"{top:.3g}"),
-            text(28, 134, "0"),
-            text(260, 146, f"{t:.0f} s"),
-            text(45, 146, f"error: {self.errors[-1]:.3g} {self.unit}"),
+            self.size,
+            axes.frame(),
+            *(
+                line(axes.pixels(times, curve), colour, 2)
+                for curve, colour in zip(curves, colours, strict=True)
+            ),
+            text(4, 16, f"error: {self.rows[-1][1]:.3g} {self.unit}"),
+            legend(170, 16, self.colours),
         )

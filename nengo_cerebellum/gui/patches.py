@@ -12,6 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from nengo_cerebellum.files import atomic_write
+from nengo_cerebellum.gui.view import View
 
 Method = Callable[..., Any]
 
@@ -147,10 +148,35 @@ def _patch_plots(nengo_gui: Any) -> None:
     nengo_gui.components.Raster.config_defaults.update(min_value=0, max_value=100)
     nengo_gui.components.HTMLView.gather_data = _gather_new_pictures
 
+    @around(nengo_gui.components.HTMLView, "update_client")
+    def clear_at_a_reset(update: Method, component: Any, client: Any) -> None:
+        """The browser shows nothing before play, and the last picture after a reset."""
+        view, resting = component.obj_output, component.page.sim is None
+        if (
+            resting
+            and isinstance(view, View)
+            and not getattr(component, "rests", False)
+        ):
+            # The first replaces the run's pictures; the second outlasts the rewinding.
+            component.data.extend(f"{time} {view.at_rest()}" for time in (0, 1e9))
+        component.rests = resting
+        update(component, client)
+
+
+def close_editor(nengo_gui: Any) -> None:
+    """Leave the whole window to the model, until the user opens the editor."""
+
+    @around(nengo_gui.components.AceEditor, "javascript")
+    def start_closed(script: Method, editor: Any) -> str:
+        wanted = '= "false"' if editor.page.error else '??= "true"'
+        return f';localStorage["ng.hide_editor"] {wanted}; {script(editor)}'
+
 
 def _gather_new_pictures(component: Any, t: float, *x: Any) -> Any:
     """A picture at every step is more than a browser keeps up with."""
     view = component.obj_output
+    if isinstance(view, View):
+        view.sim = component.page.sim or view.sim  # a reset can come in mid-step
     value = view(t, *x)
     if getattr(view, "drawn_at", t) == t:
         component.data.append(f"{t:.6f} {view._nengo_html_}")

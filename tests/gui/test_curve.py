@@ -31,6 +31,18 @@ def test_each_period_gives_one_true_point(period):
     assert list(shown.values()) == [1] * 150
 
 
+def test_a_signed_curve_shows_an_after_effect_on_the_other_side():
+    with nengo.Network():
+        view = gui.learning_curve(nengo.Node(0), 1, signed=["left"]).output
+    for t in np.arange(1, 22) / 10:
+        view(t, np.array([4.0 if t < 1.05 else -2.0]))
+    grid = re.findall(r'M\d+ (\d+)[\d ]+" stroke="#bbb"', view._nengo_html_)
+    curve = re.search(r'(\d+) \d+ (\d+)" stroke="#17b"', view._nengo_html_)
+    above, below = int(grid[0]) - np.array(curve.groups(), int)
+    assert above == pytest.approx(-2 * below, abs=2)
+    assert above > 0
+
+
 def test_steps_between_two_pictures_count():
     shown = readings(lambda t: 3, 2.1, 1, when=lambda t: 0.5035 < t % 1 < 0.5065)
     assert list(shown.values()) == [3, 3]

@@ -1,7 +1,6 @@
 """Drives each GUI model in Chromium. Screenshots go to each test's temporary folder."""
 
 import json
-import re
 import time
 import urllib.request
 from importlib import resources
@@ -16,20 +15,41 @@ SHIPPED = resources.files("nengo_cerebellum.models")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
 
 
-def opened_without_plots(name, folder, *options, **more):
-    """Plots get a message per step, under which a browser on a busy machine stalls."""
-    layout = (SHIPPED / f"{name}.py.cfg").read_text()
-    for plot in re.findall(r"(\w+) = .*\.(?:Raster|Value)\(", layout):
-        layout = re.sub(rf".*\b{plot}\b.*\n", "", layout)
-    copies = folder / "nengo-cerebellum" / "models"
-    copies.mkdir(parents=True, exist_ok=True)
-    (copies / f"{name}.py.cfg").write_text(layout)
-    return opened(name, folder, *options, **more)
+FAULTS_OF_VIEW = """() => {
+    const box = element => element.getBoundingClientRect();
+    const holds = (a, b) => a.left <= b.left + 1 && a.right >= b.right - 1
+        && a.top <= b.top + 1 && a.bottom >= b.bottom - 1;
+    const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
+        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
+    const main = box($("#main")[0]), faults = main.width < 1360 ? ["editor open"] : [];
+    for (const part of $("div.graph").get()) {
+        if (!holds(main, box(part))) faults.push(`off screen: ${part.textContent}`);
+    }
+    const texts = $(".htmlview text").get().filter(text => text.textContent);
+    for (const text of texts) {
+        const size = parseFloat($(text).css("font-size")) * text.getScreenCTM().a;
+        if (size < 13) faults.push(`small: ${text.textContent}`);
+        if (!holds(box(text.closest("svg")), box(text)))
+            faults.push(`cut off: ${text.textContent}`);
+        if (texts.some(other => other != text && meet(box(text), box(other))))
+            faults.push(`covered: ${text.textContent}`);
+    }
+    return texts.length < 20 ? ["empty"] : faults;
+}"""
+
+
+def check_view(gui, folder, *words):
+    """At 1366 × 650, the pictures are legible and show these words."""
+    gui.page.screenshot(path=folder / "view.png")
+    assert gui.page.evaluate(FAULTS_OF_VIEW) == []
+    shown = gui.page.locator("#main").text_content()
+    assert [word for word in words if word not in shown] == []
 
 
 def test_models_are_listed_and_a_wrong_name_is_refused():
     listed = CliRunner().invoke(app, ["gui"]).output
     assert [line.split()[0] for line in listed.splitlines()] == [
+        "eyeblink",
         "function",
         "prism",
         "reaching",
@@ -42,34 +62,36 @@ def test_models_are_listed_and_a_wrong_name_is_refused():
 @needs_chromium
 @pytest.mark.parametrize("simulator", ["compiled", "nengo"])
 def test_function(tmp_path, simulator):
-    with opened_without_plots("function", tmp_path, "--simulator", simulator) as gui:
+    with opened("function", tmp_path, "--simulator", simulator) as gui:
         with urllib.request.urlopen(gui.url.split("?")[0]) as without_token:
             assert without_token.url.endswith("/login")
 
         first, learned = gui.play_until(2.2), gui.play_until(16.2)
         assert learned < 0.3 * first
-        gui.page.screenshot(path=tmp_path / "function.png")
+        check_view(gui, tmp_path, "output at first", "Purkinje cells", " Hz")
         gui.slide("keep", 0.9)
         gui.console("Kept the weights")
         gui.slide("bend", 0.1)
         assert gui.worst_until(gui.now + 5, since=16.2) > 2 * learned
         gui.reset()
+        gui.page.locator("svg text", has_text="error:").wait_for(state="detached")
+        gui.page.locator("svg text", has_text="Press play").first.wait_for()
         assert gui.play_until(2.2) == pytest.approx(first, rel=0.1)
 
-    with opened_without_plots("function", tmp_path, "--simulator", simulator) as gui:
+    with opened("function", tmp_path, "--simulator", simulator) as gui:
         assert gui.play_until(2.2) < 0.4 * first
 
 
 @pytest.mark.slow
 @needs_chromium
 def test_reaching(tmp_path):
-    with opened_without_plots("reaching", tmp_path) as gui:
+    with opened("reaching", tmp_path) as gui:
         first = gui.play_until(1.4)
         start = time.perf_counter()
         learned = gui.play_until(59)  # the same direction as the first reach
         print(f"{57.6 / (time.perf_counter() - start):.2f} times real time")
         assert learned < 0.5 * first
-        gui.page.screenshot(path=tmp_path / "reaching.png")
+        check_view(gui, tmp_path, "inverse", "first paths", "weakened")
         gui.slide("field", 0.05)
         assert gui.worst_until(gui.now + 5, since=gui.now) > 1.5 * learned
         gui.reset()
@@ -79,11 +101,11 @@ def test_reaching(tmp_path):
 @pytest.mark.slow
 @needs_chromium
 def test_synergy(tmp_path):
-    with opened_without_plots("synergy", tmp_path) as gui:
+    with opened("synergy", tmp_path) as gui:
         first = gui.play_until(0.3)
         assert gui.play_until(1.5) < min(15, 0.2 * first)
         gui.play_until(3.6)
-        gui.page.screenshot(path=tmp_path / "synergy.png")
+        check_view(gui, tmp_path, "from the right", "elbow flexion")
         gui.slide("target: right, forward, up", 1, index=1)  # beyond the arm's length
         moved = gui.now
         assert min(gui.play_until(moved + wait) for wait in (3, 4.5, 6)) > 50
@@ -94,7 +116,7 @@ def test_synergy(tmp_path):
 @pytest.mark.slow
 @needs_chromium
 def test_prism(tmp_path):
-    with opened_without_plots("prism", tmp_path) as gui:
+    with opened("prism", tmp_path) as gui:
         first, learned = gui.play_until(2.2), gui.play_until(26.2)
         assert learned < 0.2 * first
         gui.slide("frozen", 1)
@@ -103,9 +125,19 @@ def test_prism(tmp_path):
         assert after_effect > 0.7 * first
         gui.slide("tool cm", 0.75)
         assert gui.worst_until(gui.now + 8, since=gui.now) > 1.3 * after_effect
-        gui.page.screenshot(path=tmp_path / "prism.png")
+        check_view(gui, tmp_path, "target as seen", "forward", "granule cells")
         gui.reset()
         assert gui.play_until(2.2) == pytest.approx(first, rel=0.1)
+
+
+@pytest.mark.slow
+@needs_chromium
+def test_eyeblink(tmp_path):
+    with opened("eyeblink", tmp_path) as gui:
+        gui.slide("interval ms", 0.5)
+        first, learned = gui.play_until(1.6), gui.play_until(18.1)
+        assert learned < 0.8 * first
+        check_view(gui, tmp_path, "complex spikes", "Golgi", "closure at first")
 
 
 WITNESS = """
@@ -115,7 +147,7 @@ def on_step(sim):
         values = [sim.signals[sim.model.sig[node]["out"]][0] for node in [{}]]
         __page__.stdout = f"Step {{len(runs)}}: {{[float(x) for x in values]}}"
         runs.append(values)
-    if sim and sim.n_steps == 100:  # a page that is flooded with spikes is slow
+    if sim and sim.n_steps == 100:
         _viz_sim_control.paused = True
 runs = []
 """
@@ -164,7 +196,7 @@ def test_edits_are_saved_and_sliders_act_from_the_first_step(tmp_path, name, sli
 @needs_chromium
 def test_keeping_weights_through_pauses_and_edits(tmp_path):
     kept = tmp_path / "nengo-cerebellum" / "models" / "function.weights.npz"
-    with opened_without_plots("function", tmp_path, editor=True) as gui:
+    with opened("function", tmp_path, editor=True) as gui:
         first = gui.play_until(2.2)
         gui.play_until(10)
         gui.pause()
