@@ -47,6 +47,7 @@ CHECKS = {
         and v["protocol"]
         == nc.Protocol(**tomllib.loads(blocks("protocols.md", "toml")[0]))
     ),
+    "lab.md": lambda v: v["scores"].rms[0] < 0.5 * v["scores"].no_learning[0],
     "sweeps.md": lambda v: (
         v["table"]
         .query("measure == 'learning: error_mm, last 8'")
@@ -59,6 +60,10 @@ CHECKS = {
         np.linalg.norm(v["sim"].data[v["probe"]][-1] - [0.1, 0.4]) < 0.003
     ),
     "mocap.md": lambda v: v["movements"].fit_error < 0.01,
+}
+LABS = {  # of a synthetic person
+    "trials.csv": "subject,trial,target_deg,rotation_deg,hand_deg",
+    "study.csv": "SN,trial,target_deg,rotation_deg,theta",
 }
 SHORT_FORM = {
     "reach": ["--trials", "8"],
@@ -91,6 +96,9 @@ def enter_folder(tmp_path, monkeypatch):
                 pytest.skip("needs recorded catches")
             Path("catches").symlink_to(CATCHES)
         Path("people.csv").write_text("trial,synthetic\n1,0\n2,1\n")
+        rows = "".join(f"1,{n},90,-30,{30 * (1 - 0.8**n)}\n" for n in range(20))
+        for name, headings in LABS.items():
+            Path(name).write_text(f"{headings}\n{rows}")
 
     return enter
 

@@ -50,9 +50,9 @@ def experiment(
             return animal_experiment(given, out, overwrite, subjects, seed, **how)
 
         from nengo_cerebellum.cli.output import RunFolder
+        from nengo_cerebellum.cli.processes import import_meanwhile
         from nengo_cerebellum.experiments.participants import run_experiment
         from nengo_cerebellum.experiments.replay import SUBJECTS, deal, run_table
-        from nengo_cerebellum.reports.experiment.report import write_experiment
 
         name, protocol, people, changes, files, record = inputs.read_inputs(*given)
         folder = RunFolder("experiment", out, overwrite, files, name=name)
@@ -64,13 +64,20 @@ def experiment(
             total = len(deal(people, subjects))
             run = partial(run_table, people, subjects, changes=changes)
         with progress_bar("Subjects", total) as advance:
+
+            def on_subject() -> None:
+                advance(1)
+                import_meanwhile("nengo_cerebellum.reports.experiment.report")
+
             trials = run(
                 seed,
                 simulator=simulator.value,
                 cores=cores,
                 scheduler=scheduler,
-                on_subject=lambda: advance(1),
+                on_subject=on_subject,
             )
+        from nengo_cerebellum.reports.experiment.report import write_experiment
+
         record |= {"seed": seed, "subjects": subjects, "simulator": simulator.value}
         with folder.draft() as draft:
             summary = write_experiment(draft, name, protocol, trials, people, record)

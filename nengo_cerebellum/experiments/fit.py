@@ -1,8 +1,10 @@
 """Fits parameters of the model subject to groups of people, or to each person."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +21,13 @@ from nengo_cerebellum.experiments.people.reading import MEASURED, counterpart
 from nengo_cerebellum.experiments.protocol import Protocol
 from nengo_cerebellum.experiments.replay import protocol_of, schedules
 from nengo_cerebellum.experiments.schema import ProtocolError, check_known
-from nengo_cerebellum.experiments.search import runs_in_a_box, search
+from nengo_cerebellum.experiments.search import (
+    CROWDS,
+    Estimate,
+    Job,
+    Search,
+    runs_in_a_box,
+)
 from nengo_cerebellum.experiments.store import CODE, Store, digest, run_key
 from nengo_cerebellum.experiments.subject import Subject
 from nengo_cerebellum.experiments.two_state import WEIGHTS
@@ -27,9 +35,10 @@ from nengo_cerebellum.files import PathLike
 from nengo_cerebellum.validation import check_count, check_flag, check_instance
 
 MAX_PARAMETERS = 6
+BEFORE = 4  # runs that show the model before the fit
 BREADTH = 5.0  # a range goes by default from a fifth of the value to five times it
-# A fit's runs are of the typical person, free of noise.
-TYPICAL = dict.fromkeys(["variability", "planning_noise_deg", "motor_noise_deg"], 0.0)
+NOISELESS = {"planning_noise_deg": 0.0, "motor_noise_deg": 0.0}
+TYPICAL = NOISELESS | {"variability": 0.0}
 
 
 class Range(NamedTuple):
@@ -97,6 +106,8 @@ class Fit:
         if protocol is not None:
             check_instance(protocol, Protocol, "protocol", "read_protocol")
             self.protocol = protocol.varied(self.changes)
+        for name in filter(self.changes.get, TYPICAL if each else NOISELESS):
+            raise ProtocolError(f"This fit's subjects have no {name}. Leave it out.")
         first = self._protocol(self._schedules.index[0])
         check_runnable(first)
         if not isinstance(parameters, Mapping):
@@ -120,7 +131,8 @@ class Fit:
     def likely_runs(self) -> int:
         """About how many runs it takes."""
         sizes = [x.nunique() for x in self._fits]
-        return sum(n * (3 * runs_in_a_box(len(self.ranges), n) + 2) for n in sizes)
+        boxes = sum(n * 3 * runs_in_a_box(len(self.ranges), n) for n in sizes)
+        return boxes + sum(CROWDS) * len(sizes) * (not self.each)
 
     def run(
         self,
@@ -133,65 +145,77 @@ class Fit:
 
         They go to ``cores`` cores, by default all, or to the Dask ``scheduler``.
         """
-        folder, done = Store(store, cores, scheduler, on_runs), Counter[int]()
+        self._store, self._done = (
+            Store(store, cores, scheduler, on_runs),
+            Counter[int](),
+        )
 
-        def outputs(jobs: Sequence[tuple[int, Mapping[str, float]]]) -> list[Any]:
-            people, participants = [], []
-            for (
-                schedule,
-                values,
-            ) in jobs:  # with each one's targets, and wiring, in turn
-                alike = self._schedules.index[self._schedules == schedule]
-                people.append(alike[done[schedule] % len(alike)])
-                participants.append(
-                    self._participant(people[-1], values, done[schedule])
-                )
-                done[schedule] += 1
-            keys = [
-                run_key(p.protocol.model_dump_json() + p.group, p.seed)
-                for p in participants
-            ]
-            results = folder.results(_responses, participants, keys)
-            failures = [result for result in results if isinstance(result, str)]
-            if len(failures) > len(results) / 4:
-                raise ProtocolError(
-                    f"{len(failures)} of {len(results)} runs failed. Narrow the "
-                    f"parameters' ranges. The first ended with {failures[0]}"
-                )
-            return [
-                None if isinstance(result, str) else self._output(result, schedule)
-                for (schedule, _), result in zip(jobs, results, strict=True)
-            ]
+        def simulate(kind: Mapping[str, float], jobs: list[Job]) -> list[Array | None]:
+            return self._outputs([(n, {**kind, **self._values(x)}) for n, x in jobs])
 
-        estimates = search(
+        differ = (
+            not self.each
+            and self._protocol(self._schedules.index[0]).subject.variability
+        )
+        estimates = Search(
+            len(self.ranges), partial(simulate, TYPICAL), self.seed
+        ).estimates(
             [self._observed(people) for people in self._fits],
-            len(self.ranges),
-            lambda jobs: outputs([(n, self._values(point)) for n, point in jobs]),
-            self.seed,
+            partial(simulate, NOISELESS) if differ else None,
         )
-        rows, last = [], []
-        for people, (point, margin, settled) in zip(self._fits, estimates, strict=True):
-            last += [(n, self._values(point)) for n in people.unique()]
+        numbers = self._schedules.unique().tolist()
+        numbers *= -(-BEFORE // len(numbers))
+        runs = self._outputs([(n, TYPICAL) for n in numbers])
+        before: dict[int, list[Array]] = defaultdict(list)
+        for n, output in zip(numbers, runs, strict=True):
+            before[n] += [output] if output is not None else []
+        rows, curves = [], []
+        for people, estimate in zip(self._fits, estimates, strict=True):
             who = dict(zip(PERSON[: 1 + self.each], people.index[0], strict=False))
-            for (name, span), x, half in zip(
-                self.ranges.items(), point, margin, strict=True
-            ):
-                low, value, high = (span.at(x + side * half) for side in (-1, 0, 1))
-                found = {"parameter": name, "value": value, "low": low, "high": high}
-                caveat = _caveat(x, half, settled)
-                rows.append(who | found | {"start": self.start[name], "caveat": caveat})
-        numbers = self._schedules.unique()
-        before = dict(zip(numbers, outputs([(n, {}) for n in numbers]), strict=True))
-        fitted, curves = iter(outputs(last)), []
-        for people in self._fits:
-            for n, alike in people.groupby(people.to_numpy(), sort=False):
-                output = next(fitted)
-                curves += [
-                    self._curves(person, before[n], output) for person in alike.index
-                ]
-        return Fitted(
-            pd.DataFrame(rows), pd.concat(curves, ignore_index=True), done.total()
-        )
+            rows += [who | row for row in self._parameters(estimate)]
+            for n, output in estimate.outputs.items():
+                outputs = np.mean(before[n] or [np.nan * output], axis=0), output
+                curves += [self._curves(x, *outputs) for x in people.index[people == n]]
+        table = pd.concat(curves, ignore_index=True)
+        return Fitted(pd.DataFrame(rows), table, self._done.total())
+
+    def _outputs(
+        self, jobs: Sequence[tuple[int, Mapping[str, float]]]
+    ) -> list[Array | None]:
+        """For schedules and parameters; with each person's targets, and a new seed."""
+        subjects = []
+        for schedule, values in jobs:
+            alike, n = (
+                self._schedules.index[self._schedules == schedule],
+                self._done[schedule],
+            )
+            subjects.append(
+                self._participant(alike[n % len(alike)], values, self._done.total())
+            )
+            self._done[schedule] += 1
+        keys = [
+            run_key(x.protocol.model_dump_json() + x.group, x.seed) for x in subjects
+        ]
+        results = self._store.results(_responses, subjects, keys)
+        failures = [result for result in results if isinstance(result, str)]
+        if len(failures) > len(results) / 4:
+            raise ProtocolError(
+                f"{len(failures)} of {len(results)} runs failed. Narrow the "
+                f"parameters' ranges. The first ended with {failures[0]}"
+            )
+        return [
+            None if isinstance(result, str) else self._output(result, schedule)
+            for (schedule, _), result in zip(jobs, results, strict=True)
+        ]
+
+    def _parameters(self, estimate: Estimate) -> Iterator[dict[str, Any]]:
+        for (name, span), x, half in zip(
+            self.ranges.items(), *estimate[:2], strict=True
+        ):
+            low, value, high = (span.at(share) for share in (x - half, x, x + half))
+            found = {"parameter": name, "value": value, "low": low, "high": high}
+            caveat = _caveat(x, half, estimate.settled)
+            yield found | {"start": self.start[name], "caveat": caveat}
 
     def _protocol(self, person: tuple[str, str]) -> Protocol:
         if person not in self._protocols:
@@ -203,7 +227,7 @@ class Fit:
         self, person: tuple[str, str], values: Mapping[str, float], number: int
     ) -> Participant:
         protocol = self._protocol(person)
-        subject = protocol.subject.model_copy(update={**TYPICAL, **values})
+        subject = protocol.subject.model_copy(update=values)
         typical = protocol.model_copy(update={"subject": subject})
         return Participant(
             typical, counterpart(person[0], protocol.groups), self.seed + number
@@ -249,7 +273,7 @@ class Fit:
         table = table.interpolate(limit_direction="both")  # as between random channels
         return self._flat(table.set_axis(table.index + 1), self._trials(schedule))
 
-    def _curves(self, person: tuple[str, str], *outputs: Array | None) -> pd.DataFrame:
+    def _curves(self, person: tuple[str, str], *outputs: Array) -> pd.DataFrame:
         cycles = self._trials(self._schedules[person])
         own = self._flat(self._rows[person].set_index("trial"), cycles)
         index = pd.MultiIndex.from_product(
@@ -271,7 +295,7 @@ def _range(protocol: Protocol, name: str, span: Sequence[float] | None) -> Range
         raise ProtocolError('Only a subject with arm = "planar" has parameters to fit.')
     check_known(name, Subject.model_fields, "parameter of the subject")
     field, value = Subject.model_fields[name], getattr(protocol.subject, name)
-    if name in TYPICAL or field.annotation is not float:
+    if name in (*TYPICAL, "dt") or field.annotation is not float:
         raise ProtocolError(
             f"{name} cannot be fitted: only numbers that shape the mean curve can. "
             "Compare its values with `sweep`."
@@ -280,7 +304,8 @@ def _range(protocol: Protocol, name: str, span: Sequence[float] | None) -> Range
         most = min((getattr(m, "le", np.inf) for m in field.metadata), default=np.inf)
         least = max((getattr(m, "ge", 0) for m in field.metadata), default=0)
         span = max(value / BREADTH, least), min(value * BREADTH, most)
-    if np.shape(span) != (2,) or not span[0] < span[1]:
+    numeric = np.shape(span) == (2,) and all(isinstance(end, Real) for end in span)
+    if not (numeric and span[0] < span[1]):
         raise ProtocolError(f"Give {name} a range, as {name}=LOW,HIGH (got {span!r}).")
     protocol.variants([{name: end} for end in span])
     return Range(*map(float, span))

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 from pydantic import Field
-from scipy.optimize import minimize_scalar
 
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.experiments.angles import mean_and_error, mean_by
@@ -98,4 +98,4 @@ def time_constant(trial: Array, values: Array) -> float:
         return np.square(basis @ np.linalg.lstsq(basis, values)[0] - values).sum()
 
     bounds = np.log([0.1, 10 * elapsed[-1]])
-    return float(np.exp(minimize_scalar(misfit, bounds=bounds).x))
+    return float(np.exp(scipy.optimize.minimize_scalar(misfit, bounds=bounds).x))

@@ -16,7 +16,6 @@ from nengo_cerebellum.experiments.participants import (
     run_participants,
 )
 from nengo_cerebellum.experiments.people.conditions import CONDITIONS, PERSON
-from nengo_cerebellum.experiments.phases import Phase
 from nengo_cerebellum.experiments.protocol import Protocol
 from nengo_cerebellum.experiments.schema import ProtocolError
 from nengo_cerebellum.validation import check_count, check_instance
@@ -123,9 +122,8 @@ def protocol_of(person: pd.DataFrame, changes: Mapping[str, Any] | None) -> Prot
     for name, rows in itertools.groupby(
         zip(person.phase, entries, strict=True), lambda x: x[0]
     ):
-        for entry, alike in itertools.groupby(entry for _, entry in rows):
-            known = {k: v for k, v in entry.items() if k in Phase.model_fields}
-            phases.append({"name": name, "trials": len(list(alike)), **known})
+        schedule = [entry for _, entry in rows]
+        phases.append({"name": name, "trials": len(schedule), "schedule": schedule})
     data = {"groups": [person.group.iloc[0]], "phases": phases}
     if targets.notna().any():  # for the trials that lack one
         data["targets_deg"] = targets.dropna().unique()[:360].tolist()

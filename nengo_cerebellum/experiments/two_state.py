@@ -70,7 +70,7 @@ class _Curves(NamedTuple):
     @classmethod
     def of(cls, table: pd.DataFrame) -> "_Curves":
         time = "cycle" if "cycle" in table else "trial"
-        place = table.groupby(["group", time]).ngroup().to_numpy()
+        place = table.groupby(["group", time], dropna=False).ngroup().to_numpy()
         values = table.reindex(columns=list(WEIGHTS)).to_numpy(float)
         rows, columns = np.nonzero(np.isfinite(values))
         codes, points = np.unique(2 * place[rows] + columns, return_inverse=True)

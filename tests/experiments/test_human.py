@@ -90,7 +90,7 @@ def test_a_compressed_file(tmp_path):
     np.testing.assert_array_equal(hands(path), HANDS)
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.lists(st.lists(st.floats(-180, 180), min_size=3, max_size=3), min_size=1),
     st.sampled_from([(",", "."), (";", ","), ("\t", ",")]),

@@ -144,6 +144,19 @@ TABLES = {
         "may be a true cursor",
         "--set 'clamp_deg= if clamp_deg=0'",
     ),
+    "codes for the rotation": (
+        RAW.assign(rotation_deg=np.sign(RAW.rotation_deg)),
+        "seems not to be in degrees",
+        "--set 'rotation_deg=30 if rotation_deg=1' "
+        "--set 'rotation_deg=-30 if rotation_deg=-1'",
+    ),
+    "sorted by phase": (
+        RAW.assign(
+            phase=PHASES, trial=RAW.groupby(["subject", PHASES]).cumcount()
+        ).sort_values("phase"),
+        "sorted by name",
+        "--set block=1 --set 'block=2 if phase=adapt' --set 'block=3 if phase=after'",
+    ),
     "empty rotation": (
         RAW.assign(rotation_deg=RAW.rotation_deg.replace(0, np.nan)),
         "has no rotation_deg",
@@ -153,6 +166,11 @@ TABLES = {
         pd.concat([RAW, EACH[0].assign(subject="Mean")]),
         "seems no person",
         "--where subject!=mean",
+    ),
+    "a misspelt name": (
+        RAW.assign(subject=np.where(RAW.index == 5, 11, RAW.subject)),
+        "spell them alike",
+        "--set 'subject=1 if subject=11'",
     ),
     "a column for each person": (
         WIDE.assign(N=4),
@@ -270,6 +288,9 @@ def test_a_flag_for_clamps(tmp_path):
     first = read(path).query("subject == '2'")
     np.testing.assert_array_equal(first.clamp_deg, np.where(ROTATION, -30, np.nan))
     assert not first.rotation_deg.any()
+    RAW.assign(rotation_deg=RAW.rotation_deg / 10).to_csv(path, index=False)
+    with pytest.raises(nc.FileError, match="as under a clamp"):
+        read(path)
 
 
 def test_channel_trials_alone(tmp_path):
@@ -285,13 +306,29 @@ def test_channel_trials_alone(tmp_path):
     assert people.mirrored.all()
 
 
+def test_an_index_that_is_signed_by_each_trial_s_field(tmp_path):
+    trial = np.arange(1, 161)
+    channel, sign = trial % 8 == 0, np.where(trial > 80, -1, 1)
+    table = pd.DataFrame(
+        {"trial": trial, "channel": channel, "curl": 13 * sign * ~channel}
+    ).assign(adaptation_index=np.where(channel, 0.7, np.nan))
+    table.to_csv(path := tmp_path / "lab.csv", index=False)
+    with pytest.raises(nc.FileError, match="through a long reversal"):
+        read(path)
+    turned = "--column 'adaptation_index=-adaptation_index if trial={}'"
+    with pytest.raises(nc.FileError, match="wrong sign"):
+        read(path, turned.format("1..80"))
+    people = read(path, turned.format("81..160"))[channel]
+    np.testing.assert_array_equal(people.adaptation_index, 0.7 * sign[channel])
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ("--column hand=hand_deg", "role comes first"),
         ("--column rotation=ri", "Did you mean 'rotation_"),
         ("--column hand_deg=theta", "no column 'theta'"),
-        ("--where subject=7", "never has '7'"),
+        ("--where subject=7", "is never '7'"),
         ("--ignore tone", "no column 'tone'"),
         ("--set target_deg=45,135", "one number"),
         ("--set feedback=1 --column feedback=trial", "Two options"),

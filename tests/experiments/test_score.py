@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import nengo_cerebellum as nc
+from nengo_cerebellum.experiments.plan import schedule_table, unroll
 from nengo_cerebellum.experiments.replay import deal
 
 TRIAL = np.arange(1, 41)
@@ -60,6 +61,19 @@ def test_each_person_is_set_against_subjects_with_that_schedule(tmp_path):
     whole = nc.score(model, people).iloc[0]
     assert (whole.n, whole.rms, whole.ceiling) == pytest.approx((4, 0, 0), abs=1e-9)
     assert nc.score(model.query("subject == 'p003'"), people).n[0] == 1
+
+
+def test_cycles_are_scored_as_cycles_beside_a_protocol(tmp_path):
+    protocol = nc.Protocol(phases=[nc.Phase(name="a", trials=44, rotation_deg=-30)])
+    cycles = pd.DataFrame(
+        {"trial": range(1, 11), "hand_deg": CURVE.reshape(10, 4).mean(1)}
+    )
+    cycles.to_csv(tmp_path / "lab.csv", index=False)
+    people = nc.read_human(tmp_path / "lab.csv", protocol, values={"mean_of": 4})
+    model = schedule_table(unroll(protocol, "all", 0)).assign(
+        group="all", subject=1, trial=range(1, 45), hand_deg=[*CURVE, 0, 0, 0, 0]
+    )
+    assert nc.score(model, people).rms[0] == pytest.approx(0, abs=1e-9)
 
 
 def test_the_model_does_each_person_s_trials(tmp_path):

@@ -160,6 +160,8 @@ def test_one_core_two_and_a_cluster_that_loses_a_worker_agree(tmp_path):
 
         address = cluster.scheduler_address
         tables.append(sweep.run(tmp_path / "dask", None, address, kill_one_midway))
+        trials = nc.run_experiment(SHORT, 2, scheduler=address)
+    assert trials.hand_deg.equals(nc.run_experiment(SHORT, 2, cores=1).hand_deg)
     assert (len(workers), len(tables[0]), set(tables[0].failure)) == (1, 48, {""})
     for table in tables[1:]:
         pd.testing.assert_frame_equal(tables[0], table, check_exact=True)

@@ -1,8 +1,10 @@
 """A lab's files as one long table of text, and the rows that a test picks."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +50,14 @@ def read_cells(
     notes: list[str],
 ) -> pd.DataFrame:
     """The rows of every sheet that has trials, each sheet made long by ``lengthen``."""
-    sheets = [s for file in files for s in _sheets(file, options, len(files) > 1)]
+    stems = [Path(file.name.removesuffix(".gz")).stem for file in files]
+    sheets = [
+        sheet
+        for file, stem in _chosen(
+            list(zip(files, stems, strict=True)), stems, "file", options
+        )
+        for sheet in _sheets(file, stem, options, len(files) > 1)
+    ]
     marks = set(map(key, options.headings(["trial", *RESPONSES]))) - set(ORIGINS)
     with_trials = [s for s in sheets if marks & set(map(key, s[1]))] or sheets
     if skipped := [s[0][PLACE] for s in sheets if all(s is not x for x in with_trials)]:
@@ -77,19 +86,22 @@ def read_cells(
     return pd.concat(tables).fillna("").astype(object)
 
 
+def _chosen(
+    items: Sequence[Any], names: list[str], origin: str, options: Options
+) -> list[Any]:
+    """The files or sheets whose ``names`` pass the tests of their ``origin``."""
+    passed = np.ones(len(items), bool)
+    for test in options.where:
+        if test.heading == origin:
+            passed &= matches(pd.Series(names), test)
+    return list(itertools.compress(items, passed))
+
+
 def _sheets(
-    file: Path, options: Options, of_many: bool
+    file: Path, stem: str, options: Options, of_many: bool
 ) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
-    stem, suffix = Path(file.name.removesuffix(".gz")).stem, file.suffix.lower()
     known = [*options.headings(), *(test.heading for test in options.tests)]
-    known = [name for name in known if name not in ORIGINS]
-
-    def wanted(origin: str, name: str) -> bool:
-        tests = [test for test in options.where if test.heading == origin]
-        return all(matches(pd.Series([name]), test).all() for test in tests)
-
-    if of_many and not wanted("file", stem):
-        return
+    known, suffix = [name for name in known if name not in ORIGINS], file.suffix.lower()
     place = file.name * of_many
     try:
         found: Sequence[tuple[str, list[str] | pd.DataFrame]]
@@ -99,8 +111,7 @@ def _sheets(
             found = list(
                 (workbook_sheets if suffix in WORKBOOKS else text_sheets)(file)
             )
-        chosen = [sheet for sheet in found if wanted("sheet", sheet[0])]
-        for name, sheet in chosen or found:
+        for name, sheet in _chosen(found, [n for n, _ in found], "sheet", options):
             sheet_name = f"sheet {name!r}" * (len(found) > 1)
             place = ", ".join(filter(None, [file.name * of_many, sheet_name]))
             table = table_in(sheet, known) if isinstance(sheet, list) else sheet
@@ -143,13 +154,17 @@ def place_of(table: pd.DataFrame, rows: pd.Series) -> str:
     )
 
 
-def matches(column: pd.Series, test: Test) -> pd.Series:
+def matches(column: pd.Series, test: Test) -> np.ndarray:
     """Which cells pass ``test``, as text in any case or as numbers."""
-    passed = {
-        cell: any(_is(cell, value) for value in test.values) != test.negated
-        for cell in column.unique()
-    }
-    return column.map(passed).astype(bool)
+    codes, cells = pd.factorize(column)
+    found: Any = np.array(
+        [[_is(cell, value) for cell in cells] for value in test.values]
+    )
+    for value in itertools.compress(test.values, ~found.any(axis=1)):
+        raise ValueError(
+            f"its {test.heading!r} is never {value!r}, but {list(cells[:12])}."
+        )
+    return found.any(axis=0)[codes] != test.negated
 
 
 def _is(cell: str, value: str) -> bool:

@@ -50,6 +50,8 @@ def settled(table: pd.DataFrame, rules: list[Rule]) -> pd.DataFrame:
     table["rotation_deg"] = table.rotation_deg.where(seen, 0).fillna(0)
     table["clamp_deg"] = table.clamp_deg.where(seen)
     table["field"] = table.field.fillna(0)
+    if "interval" in table:  # a person's first trial has none
+        table["interval"] = table.interval.replace(0, np.nan)
     if "adaptation_index" in table:
         _check_channels(table)
     if "instruction" in table:
@@ -59,7 +61,8 @@ def settled(table: pd.DataFrame, rules: list[Rule]) -> pd.DataFrame:
             raise ValueError(
                 f"{place_of(table, wrong)} has the instruction {told!r}. Say what it "
                 f"means: --set 'instruction=hit if {source_of(rules, 'instruction')}="
-                f"{told}', or =ignore if the hand was to go straight to the target."
+                f"{told}', or =ignore if the hand was to go straight to the target. "
+                "A told aim needs a protocol."
             )
     return table
 

@@ -147,8 +147,8 @@ def _table(
             "trials, or a table."
         )
     shape = response.shape if min(response.shape) > 1 else (response.size, 1)
-    rows, columns = np.indices(shape) + 1
-    table: Leaves = {"column": columns} if shape[1] > 1 else {}
+    place = np.indices(shape)
+    table: Leaves = {"column": place[1] + 1} if shape[1] > 1 else {}
     for path, array in leaves.items():
         for turned in (array, array.T):
             if array.ndim == 2 and all(
@@ -158,4 +158,4 @@ def _table(
                 table[_heading(path, known) or path] = np.broadcast_to(turned, shape)
                 break
     texts = {name: list(map(text_of, a.ravel().tolist())) for name, a in table.items()}
-    return pd.DataFrame(texts, rows.ravel(), dtype=object)
+    return pd.DataFrame(texts, place[0].ravel() + 1, dtype=object)

@@ -10,6 +10,7 @@ from nengo_cerebellum.experiments.people.options import Rule
 from nengo_cerebellum.experiments.people.roles import source_of
 from nengo_cerebellum.experiments.trials import MAX_TRIALS
 
+BASELINE = "base|align|famil|practice"
 ROWS = (
     "If a row is the mean of N trials, add --set mean_of=N. If it is a channel trial "
     "that ends N trials, add --set last_of=N."
@@ -26,7 +27,22 @@ def numbered(table: pd.DataFrame, rules: list[Rule]) -> pd.DataFrame:
         person = [table.group.to_numpy(), table.subject.to_numpy()]
         table["trial"] = table.trial.groupby(person).rank(method="dense").to_numpy()
     groups = [_in_cycles(_through(rows)) for _, rows in table.groupby("group")]
-    return pd.concat(groups).astype({"trial": int})
+    table = pd.concat(groups).astype({"trial": int})
+    _check_spelling(table)
+    return table
+
+
+def _check_spelling(table: pd.DataFrame) -> None:
+    """A name that is misspelt on a few rows makes a person who fills another's gaps."""
+    trials = table.groupby(["group", "subject"]).trial.agg(frozenset)
+    for few, own in trials[trials.map(len) < trials.map(len).max() / 4].items():
+        for many, other in trials.items():
+            if len(other) > 4 * len(own) and not own & other:
+                raise ValueError(
+                    f"{few[1]!r} of {few[0]!r} has only trials that {many[1]!r} of "
+                    f"{many[0]!r} lacks, such as {min(own)}. If they are one person, "
+                    "spell them alike. If not, leave the first out with --where."
+                )
 
 
 def _check_trials(table: pd.DataFrame, rules: list[Rule]) -> None:
@@ -79,6 +95,16 @@ def _trials_before(
     """Blocks come in the order of their numbers, or else in that of a person's rows."""
     numbers = pd.to_numeric(group[labels[0]], errors="coerce")
     by_number = len(labels) == 1 and numbers.notna().all()
+    firsts = group[labels[0]].str.lower().unique().tolist()
+    if (
+        not by_number
+        and firsts == sorted(firsts)
+        and re.search(BASELINE, " ".join(firsts[1:]))
+    ):
+        raise ValueError(
+            f"its rows seem sorted by name, as {firsts[:8]}. Number the blocks in the "
+            f"order in which they came, as in --set 'block=1 if {labels[0]}=NAME'."
+        )
     names = numbers if by_number else pd.MultiIndex.from_frame(group[labels])
     block = pd.factorize(names, sort=by_number)[0]
     lengths = pd.Series(trial).groupby(block).max()

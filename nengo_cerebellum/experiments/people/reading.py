@@ -122,7 +122,8 @@ def _roles(
             )
     signs.check_units(table, rules)
     if is_schedule:
-        unused.check_unused(cells, table, spare, options.ignored)
+        unused.check_unused(cells, table, spare)
+        signs.check_sizes(table, rules)
     read = [
         rule.role + f" from {rule.source!r}" * (key(rule.source) != key(rule.role))
         for rule in rules
@@ -179,6 +180,7 @@ def _beside(table: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
         varies = (
             theirs.fillna(0).groupby(rows.subject.to_numpy()).transform("nunique") > 1
         )
+        theirs = theirs.mask(theirs.abs() == 1, theirs * ours.abs())  # only a sign
         differs = ~np.isclose(theirs, ours, atol=0.1)[theirs.notna() & varies]
         if schedule.equals(other) and differs.sum() > len(differs) / 10:
             raise ValueError(

@@ -81,20 +81,20 @@ def take_roles(
     for name in {r.source for r in rules if r.role in LABELS and r.kind != "set"}:
         filled = cells[name].mask(cells[name] == "").groupby(cells[PLACE].to_numpy())
         cells[name] = filled.ffill().fillna("").to_numpy(object)  # as if merged
-    # Files and sheets that were left out are no longer there to be found.
-    present = [t for t in where if not (t.negated and t.heading in ("file", "sheet"))]
-    cells = cells[_passing(cells, present, rules)]
-    if cells.empty:
+    present = [test for test in where if test.heading not in ("file", "sheet")]
+    kept = _passing(cells, present, rules)
+    if not kept.any():
         raise ValueError("no row passes all of --where.")
     table = cells[[PLACE]].copy()
     for role in dict.fromkeys(rule.role for rule in rules):
         default = "" if role in WORDS else DEFAULTS.get(role, np.nan)
         values = np.full(len(cells), default, object if role in WORDS else float)
-        unset = np.ones(len(cells), bool)
+        unset = kept
         for rule in reversed([rule for rule in rules if rule.role == role]):
             rows = unset & _passing(cells, rule.tests, rules)
             values[rows], unset = _values(cells[rows], rule), unset & ~rows
         table[role] = values
+    cells, table = cells[kept], table[kept].copy()
     for role in table.columns.intersection(LABELS):
         table[role] = _names(table[role])
     for role in table.columns.intersection(ANGLES):
@@ -131,14 +131,7 @@ def _passing(
         column = cells[_heading(cells, test.heading if known else mapped)]
         if test.heading == "trial" and not known and mapped in NUMBERED:
             column = column.str.replace(r"\D", "", regex=True)
-        distinct = pd.Series(column.unique())
-        for value in test.values:
-            if not matches(distinct, Test("", [value], False)).any():
-                raise ValueError(
-                    f"its column {test.heading!r} never has {value!r}, but "
-                    f"{distinct.to_list()[:12]}."
-                )
-        passed &= matches(column, test).to_numpy()
+        passed &= matches(column, test)
     return passed
 
 

@@ -57,8 +57,10 @@ def table_in(lines: list[str], known: Collection[str]) -> pd.DataFrame:
     """
     keys = {key(name) for name in known if not name.isdigit()}
     searches: list[Callable[[Row, Row], bool]] = [
-        lambda row, _: sum(key(cell) in keys for cell in row) > 1,
-        lambda row, _: len(row) > 1 and "trial" in map(key, row),
+        lambda row, _: (
+            sum(key(cell) in keys for cell in row) > 1
+            or (len(row) > 1 and "trial" in map(key, row))
+        ),
         lambda row, below: len(row) > 1 and all(row[1:]) and _numbers(below) > 1,
         lambda row, below: any(key(x) in keys for x in row) and _numbers(below) > 0,
     ]

@@ -16,12 +16,15 @@ FEW = 12  # values that a column of conditions has at most
 HINTS = {
     "(force|field).*(delay|lag)|(delay|lag).*(force|field)": (),
     "gain|prism|jump|mirror(?!ed)|payload": (),
+    "delay|latency": ("latency",),
+    "clamp.*(ang|deg|size|off)": ("clamp_deg",),
     "clamp": ("clamp", "clamp_deg", "channel"),
-    "^(no|vis)?fb|fb$|feedback|cursor|vision|visib|blind": ("feedback",),
+    "^(no|vis)?fb|fb$|feedback|cursor(?!size|diam|rad)|vision|visib|blind": (
+        "feedback",
+    ),
     "channel": ("channel",),
     "field|force|curl|visc|deflection": ("field",),
     "^rot|rotat|perturb": ("rotation_deg", "clamp_deg", "field"),
-    "delay|latency": ("latency",),
     "instruct|strateg": ("instruction",),
     "^wait|^break|^rest$|pause": ("interval",),
 }
@@ -50,24 +53,28 @@ def check_people(cells: pd.DataFrame, spare: list[str]) -> None:
             raise ValueError(f"say who is who, as with --column subject={name}.")
 
 
-def check_unused(
-    cells: pd.DataFrame, table: pd.DataFrame, spare: list[str], ignored: list[str]
-) -> None:
+def check_unused(cells: pd.DataFrame, table: pd.DataFrame, spare: list[str]) -> None:
     """``table`` has the roles of ``cells``, whose ``spare`` columns give none."""
     doubts = {}
     for name in spare:
         values = {value.lower() for value in cells[name].unique()}
-        if len(values) > FEW or values <= {"", "0", "0.0", "false", "nan"}:
+        off = {"1", "1.0"} if "gain" in key(name) else {"0", "0.0", "false"}
+        if len(values) > FEW or values <= {"", "nan", *off}:
             continue
         hinted = [r for pattern, r in HINTS.items() if re.search(pattern, key(name))]
         if hinted and not hinted[0]:
             raise ValueError(
                 f"the model has nothing for {name!r}: no delayed force, gain, jump or "
-                f"mirror. Keep the people without it, as with --where {name}=0. If it "
+                f"mirror. Keep the people without it, with --where {name}=VALUE. If it "
                 f"changed nothing that they saw or felt, add --ignore {name}."
             )
-        if hinted and table.columns.intersection(hinted[0]).empty:
-            doubts[name] = f"--column {hinted[0][0]}={name}"
+        hinted += [("interval",)] * _has_days(cells[name], table)
+        if lacking := [roles[0] for roles in hinted if not set(roles) & set(table)]:
+            doubts[name] = (
+                "--set 'interval=SECONDS if trial=N' for the trial after a wait"
+                if lacking[0] == "interval"
+                else f"--column {lacking[0]}={name}"
+            )
         elif len(values) > 1 and _is_schedule(cells[name], table):
             doubts[name] = (
                 f"--set 'ROLE=VALUE if {name}=VALUE' or --column phase={name}"
@@ -79,8 +86,7 @@ def check_unused(
             "those that changed nothing that people saw, felt or were told with "
             "--ignore A,B."
         )
-    labels = table.columns.intersection(["group", "phase", "block"])
-    for role in labels.difference(list(map(key, ignored))):
+    for role in table.columns.intersection(["group", "phase", "block"]):
         for label in table[role].unique():
             for pattern, roles in LABEL_HINTS.items():
                 if re.search(pattern, key(label)) and not set(roles) & set(table):
@@ -88,6 +94,12 @@ def check_unused(
                         f"its {role} {label!r} speaks of a condition that no column "
                         f"gives. Add --set '{roles[0]}=VALUE if {role}={label}'."
                     )
+
+
+def _has_days(column: pd.Series, table: pd.DataFrame) -> bool:
+    """Whether a person's trials seem to lie in several sessions."""
+    counts = table.assign(value=column.to_numpy()).groupby(PERSON).value.nunique()
+    return bool(re.search("^day|session", key(str(column.name))) and counts.max() > 1)
 
 
 def _is_schedule(column: pd.Series, table: pd.DataFrame) -> bool:

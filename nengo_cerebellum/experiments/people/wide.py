@@ -18,9 +18,10 @@ from nengo_cerebellum.experiments.people.sheets import SUMMARIES
 NO_PEOPLE = {"target", "cycle", *SUMMARIES}
 # Words that show a heading to be of a measure, so that it cannot pass for a person's.
 MEASURES = re.compile(
-    "angle|deg|theta|hand|reach|cursor|err|time|speed|vel|rot|pert|clamp|aim|dev|dir|"
-    "targ|force|feedb|dur|count|score|mean|aver|cond|block|trial|cycle|sess|group|"
-    "^(rt|mt|n|x|y|fb|std|avg|var|min|max|ci|day|age)$"
+    "angle|theta|error|speed|veloc|cursor|rotat|pertur|clamp|target|force|feedback|"
+    "reach|deviat|direct|durat|count|score|aver|cond|block|trial|cycle|session|group|"
+    "^(hand|aim|mean|std|time)|(time|deg|rad|ms|mm)$|"
+    "^(rt|mt|n|x|y|fb|rot|err|dev|avg|var|min|max|ci|day|age)$"
 )
 UNLIKE = 10  # the ratio of two columns' sizes beyond which they are not both people
 

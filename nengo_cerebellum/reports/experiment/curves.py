@@ -20,6 +20,13 @@ def first_subject(trials: pd.DataFrame) -> pd.DataFrame:
     return trials[trials.subject == trials.subject.iloc[0]]
 
 
+def usual(trials: pd.DataFrame) -> pd.DataFrame:
+    """Less the probes: catch trials, and unseen or channel trials among others."""
+    rows = trials[~trials.catch]
+    free = rows.feedback & ~rows.channel
+    return rows[free | ~free.groupby([rows.group, rows.phase]).transform("any")]
+
+
 def grid(count: int, legend: int = 1) -> tuple[Figure, list[Axes]]:
     """So many panels, two abreast, above so many rows of a legend."""
     columns = min(count, 2)
@@ -41,7 +48,8 @@ def draw_curve(
     **style: object,
 ) -> None:
     """The mean of ``column`` over the subjects in ``rows``, within its interval."""
-    rows = rows[rows[column].notna()]
+    if (rows := rows[rows[column].notna()]).empty:
+        return
     trial = np.unique(rows.trial)
     many = len(trial) > MOST_POINTS
     size = CYCLE * -(-len(trial) // (CYCLE * MOST_POINTS)) if many else 1
@@ -50,10 +58,8 @@ def draw_curve(
     within = pd.Series(phase).groupby(phase).cumcount().to_numpy() // size
     x = pd.Series(trial, trial).groupby([phase, within]).transform("mean")
     values = mean_by(rows[column], [rows.subject, rows.trial.map(x)], column).unstack()
-    if len(trial):
-        marker = {"marker": ".", "ms": 4} if len(trial) < 60 else {}
-        style = {"lw": 1.3} | marker | style
-        band(ax, values.columns, values, colour, literal(label), column, **style)
+    style = {"lw": 1.3, "marker": "." * (len(trial) < 60), "ms": 4} | style
+    band(ax, values.columns, values, colour, literal(label), column, **style)
 
 
 def mark_phases(ax: Axes, schedule: pd.DataFrame) -> None:

@@ -17,6 +17,7 @@ from nengo_cerebellum.reports.experiment.curves import (
     grid,
     legend_below,
     mark_phases,
+    usual,
 )
 from nengo_cerebellum.reports.experiment.words import LABELS
 from nengo_cerebellum.reports.panels import literal, panels
@@ -31,7 +32,11 @@ def learning_curve(trials: pd.DataFrame) -> Figure:
     _background(ax, first_subject(trials), HAND)
     for i, (group, rows) in enumerate(trials.groupby("group", sort=False)):
         label = "model" + f", {group}" * (trials.group.nunique() > 1)
-        draw_curve(ax, rows[~rows.catch], HAND, first_subject(rows), f"C{i}", label)
+        draw_curve(ax, usual(rows), HAND, first_subject(rows), f"C{i}", label)
+        blind = rows.drop(usual(rows).index).query("not catch and not channel")
+        draw_curve(
+            ax, blind, HAND, first_subject(rows), f"C{i}", f"{label}{APART}", ls=":"
+        )
     legend_below(figure)
     return figure
 
@@ -57,7 +62,7 @@ def against_people(trials: pd.DataFrame, pairs: pd.DataFrame) -> Figure:
         title = [group] * (pairs.group.nunique() > 1) + ["no cursor"] * blind
         ax.set_title(literal(", ".join(title)), fontsize=10)
     for i, group in enumerate(name for name in groups if name in alone):
-        rows = trials[(trials.group == group) & ~trials.catch]
+        rows = usual(trials[trials.group == group])
         label = f"model, {group}"
         draw_curve(
             axes[0], rows, shown[0][0][1], first_subject(rows), f"C{i + 2}", label
@@ -72,9 +77,9 @@ def other_measures(trials: pd.DataFrame) -> Figure:
     figure, axes = grid(len(columns), many * (1 + trials.group.nunique() // 5))
     for ax, column in zip(axes, columns, strict=True):
         _background(ax, first_subject(trials), column, False)
-        shown = trials[
-            trials.channel if column == "adaptation_index" else ~trials.catch
-        ]
+        shown = (
+            trials[trials.channel] if column == "adaptation_index" else usual(trials)
+        )
         for i, (group, rows) in enumerate(shown.groupby("group", sort=False)):
             draw_curve(ax, rows, column, first_subject(rows), f"C{i}", str(group))
     if many:
@@ -106,8 +111,7 @@ def by_target(catches: pd.DataFrame) -> Figure:
 
 def hand_paths(trials: pd.DataFrame) -> Figure:
     """The first and the last reach to each target, in the phases that differ most."""
-    first = first_subject(trials)
-    first = first[~first.catch]
+    first = usual(first_subject(trials))
     size = first.hand_deg.abs().groupby(first.phase, sort=False).max()
     chosen = size.index[size.rank(ascending=False, method="first") <= MOST_PATHS]
     targets = sorted(first.target_deg.unique())

@@ -22,6 +22,7 @@ from nengo_cerebellum.reports.experiment.words import (
     amount,
     counted,
     listed,
+    meanings,
     terms_in,
 )
 from nengo_cerebellum.reports.folder import write_csv, write_run_json
@@ -85,22 +86,21 @@ def write_fit(
             "Fitted curves",
             shown
             * (curves.groupby(["who", "column"]).ngroups > MOST_PANELS)
-            + "Positive opposes the first perturbation. The model is a typical "
-            "subject, free of noise."
+            + "Positive opposes the first perturbation. The fitted curve is "
+            "interpolated between runs of the model."
             + " Bands are people's 95 % intervals."
             * (not fit.each),
             _curves(curves, fit.people),
         ),
-        Section(
-            "parameters",
-            "Fitted values",
-            "Lines are 95 % intervals. The dashed line is the value before the fit.",
-            _parameters(table, fit),
-        ),
     ]
-    terms = terms_in(lead, tables, [LABELS[name] for name in curves.column.unique()])
+    if table.who.nunique() > 1:
+        caption = "Lines are 95 % intervals. Dashes mark the value before the fit."
+        figure = _parameters(table, fit)
+        sections.append(Section("parameters", "Fitted values", caption, figure))
+    labels = [LABELS[name] for name in curves.column.unique()]
+    terms = meanings(fit.ranges) | terms_in(lead, tables, labels)
     write_report(
-        folder, f"Fit to {name}", overview, sections, tables, lead=lead, terms=terms
+        folder, f"Fit: {name}", overview, sections, tables, lead=lead, terms=terms
     )
     return summary
 
@@ -154,7 +154,7 @@ def _curves(curves: pd.DataFrame, people: pd.DataFrame) -> Figure:
             rows = rows if source == "people" else rows.assign(subject=0)
             draw_curve(ax, rows, column, schedule, colour, label)
         ax.set_ylabel(LABELS[column])
-        ax.set_title(literal(who), fontsize=10)
+        ax.set_title(literal(who) * (curves.who.nunique() > 1), fontsize=10)
     legend_below(figure)
     return figure
 

@@ -16,7 +16,7 @@ from nengo_cerebellum.experiments.score import paired, scheduled, score_pairs
 from nengo_cerebellum.experiments.two_state import fit_two_state
 from nengo_cerebellum.reports.confidence import mean_and_margin
 from nengo_cerebellum.reports.experiment import comparison, figures
-from nengo_cerebellum.reports.experiment.curves import first_subject
+from nengo_cerebellum.reports.experiment.curves import MOST_POINTS, first_subject, usual
 from nengo_cerebellum.reports.experiment.words import (
     LABELS,
     amount,
@@ -52,7 +52,7 @@ def write_experiment(
     write_csv(folder / "trials.csv", plain.round(4))
 
     lead = [_what_was_done(protocol, plain, record["changes"]), _what_came_out(plain)]
-    seeds = f"the seeds {trials.seed.min()} to {trials.seed.max()}"
+    seeds = f"seeds from {trials.seed.min()}"
     overview = {"Model subjects": f"{trials.subject.nunique()}, with {seeds}"}
     tables = [_measures(protocol, plain)] if protocol else []
     summary = {
@@ -60,8 +60,8 @@ def write_experiment(
         for table in tables
         for measure, model, *published in ([*row, ""] for row in table.rows[1:])
     }
-    usual = plain.assign(hand_deg=plain.hand_deg.mask(plain.catch | plain.channel))
-    fits, pairs = {"the model": fit_two_state(usual)}, None
+    free = plain.assign(hand_deg=plain.hand_deg.mask(plain.catch | plain.channel))
+    fits, pairs = {"the model": fit_two_state(free)}, None
     if people is not None:
         fits["people"] = fit_two_state(scheduled(plain, people))
         pairs = paired(plain, people, fits["people"])
@@ -81,7 +81,7 @@ def write_experiment(
     sections = _sections(trials, pairs)
     labels = [LABELS[column] for column in figures.measures_in(trials)]
     terms = terms_in(lead, overview, tables, labels, [s.caption for s in sections])
-    title = protocol.title if protocol else f"The model on {name}"
+    title = protocol.title if protocol else f"Model and people: {name}"
     write_report(folder, title, overview, sections, tables, lead=lead, terms=terms)
     return summary
 
@@ -110,17 +110,18 @@ def _what_came_out(trials: pd.DataFrame) -> str:
         axis=None
     )
     column = "adaptation_index" if pushed else "hand_deg"
-    rows = trials[trials.channel if pushed else ~trials.catch]
+    rows = trials[trials.channel] if pushed else usual(trials)
     last = rows.groupby(["subject", "phase"]).tail(END_TRIALS // 2)
     sentences = []
-    for group, own in list(last.groupby("group", sort=False))[:3]:
+    for group, own in list(last.groupby("group", sort=False))[:2]:
         ends = (
             f"{amount(mean_and_error(part[column], column)[0], column)} in “{phase}”"
             for phase, part in own.groupby("phase", sort=False)
         )
-        whose = f"the group “{group}” had" if trials.group.nunique() > 1 else "they had"
         what = "an adaptation index" if pushed else "a reach direction"
-        sentences.append(f"At the end of each phase, {whose} {what} of {listed(ends)}.")
+        whose = f"the group “{group}”" if trials.group.nunique() > 1 else "they"
+        start = "And" if sentences else "At the end of each phase,"
+        sentences.append(f"{start} {whose} had {what} of {listed(ends)}.")
     if pushed or not trials.deflection.any():
         sentences.append("Without learning it would stay near 0.")
     return " ".join([*sentences, "Positive opposes the first perturbation."])
@@ -128,6 +129,7 @@ def _what_came_out(trials: pd.DataFrame) -> str:
 
 def _about(people: pd.DataFrame) -> dict[str, str]:
     names = people[PERSON].drop_duplicates().subject
+    names = sorted(names, key=lambda name: (len(name), name))
     return {
         "People": f"{len(names)}: {textwrap.shorten(', '.join(names), 300)}",
         "Their table": " ".join(people.attrs.get("notes", [])),
@@ -166,8 +168,11 @@ def _measures(protocol: Protocol, trials: pd.DataFrame) -> Table:
 
 
 def _sections(trials: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Section]:
-    caption = f"Positive opposes the first perturbation. {BANDS}"
-    if trials.trial.max() > 200:
+    several = trials.groupby("group").subject.nunique().max() > 1
+    means = f"Means. {BANDS}" if several else "One model subject in each group."
+    caption = "Positive opposes the first perturbation."
+    caption += f" {BANDS}" * bool(several or pairs is not None)
+    if (trials if pairs is None else pairs).trial.nunique() > MOST_POINTS:
         caption += " Long curves are averaged over cycles."
     if pairs is None:
         caption += " Catch trials are left out." * bool(trials.catch.any())
@@ -180,15 +185,16 @@ def _sections(trials: pd.DataFrame, pairs: pd.DataFrame | None) -> list[Section]
     sections = [Section("learning_curve", "Learning curve", caption, figure)]
     if (probes := trials[trials.catch & ~trials.channel]).target_deg.nunique() > 1:
         figure = figures.by_target(probes)
-        sections.append(Section("by_target", "Catch trials by target", BANDS, figure))
+        sections.append(Section("by_target", "Catch trials by target", means, figure))
     if "path" in trials:
         caption = (
             "The first model subject's, seen from above. Circles mark the targets."
         )
         figure = figures.hand_paths(trials)
         sections.append(Section("hand_paths", "Hand paths", caption, figure))
+    caption = means + " Probes are left out." * (len(usual(trials)) < len(trials))
     figure = figures.other_measures(trials)
     return [
         *sections,
-        Section("other_measures", "Other measures of the model", BANDS, figure),
+        Section("other_measures", "Other measures of the model", caption, figure),
     ]

@@ -11,7 +11,12 @@ from scipy.special import stdtrit
 from nengo_cerebellum.experiments.sweep import Sweep
 from nengo_cerebellum.reports.confidence import mean_and_margin
 from nengo_cerebellum.reports.experiment.curves import grid, legend_below
-from nengo_cerebellum.reports.experiment.words import counted, listed, terms_in
+from nengo_cerebellum.reports.experiment.words import (
+    counted,
+    listed,
+    meanings,
+    terms_in,
+)
 from nengo_cerebellum.reports.folder import write_csv, write_run_json
 from nengo_cerebellum.reports.page import Section, Table, write_report
 from nengo_cerebellum.reports.panels import literal
@@ -42,7 +47,7 @@ def write_sweep(folder: Path, sweep: Sweep, table: pd.DataFrame) -> dict[str, st
         *where, failure = failed.iloc[0].items()
         summary["First failure"] = f"{_name(where)}: {failure[1]}"
     lead = _lead(sweep, table)
-    terms = terms_in(
+    terms = meanings(sweep.grid) | terms_in(
         lead, table.measure.unique().tolist(), [s.caption for s in sections]
     )
     title = f"Sweep: {sweep.protocol.title}"

@@ -1,7 +1,10 @@
 """The names and terms that these reports share."""
 
+import inspect
 import re
 from collections.abc import Iterable, Sequence
+
+from nengo_cerebellum.experiments.subject import Subject
 
 LABELS = {
     "hand_deg": "Reach direction (°)",
@@ -79,6 +82,17 @@ def terms_in(*parts: object) -> dict[str, str]:
         t: meaning
         for t, (word, meaning) in TERMS.items()
         if re.search(word, text, re.I)
+    }
+
+
+def meanings(parameters: Iterable[str]) -> dict[str, str]:
+    """What the reference says of those of ``parameters`` that are the subject's."""
+    entries = re.findall(r"(?m)^(\w.*)\n((?: .*\n?)+)", inspect.getdoc(Subject) or "")
+    wanted = {name.replace("slow_", "fast_") for name in parameters}  # told as one
+    return {
+        names: " ".join(text.replace("`", "").split())
+        for names, text in entries
+        if wanted & set(names.split(", "))
     }
 
 
