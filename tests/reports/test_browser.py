@@ -21,6 +21,7 @@ TABLE = "subject,trial,target_deg,rotation_deg,hand_deg\n" + "".join(
 )
 COMMANDS = [
     "synergy --restarts 1",
+    "experiment eyeblink --set acquisition.trials=4 --subjects 1 --cores 1",
     "experiment lab.csv --subjects 2 --cores 1",
     "sweep reach --vary learning.trials=4,8 --seeds 1 --cores 1",
     "fit lab.csv --free aim_rate --each --cores 1",
@@ -29,7 +30,7 @@ SCALES = "images => images.map(image => image.width / image.naturalWidth)"
 WIDTHS = "panels => panels.map(panel => panel.offsetWidth)"
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[:14])
 def test_a_report_explains_itself_and_stays_legible(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("lab.csv").write_text(TABLE)
