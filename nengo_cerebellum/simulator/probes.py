@@ -21,7 +21,7 @@ class Recorder:
 
     def __init__(self, signal: Array, step: Array, period: float):
         self.samples: Any = []
-        self._period, self._bytes = max(period, 1.0), max(signal.nbytes, 1)
+        self._period, self._bytes = min(max(period, 1.0), 1e18), max(signal.nbytes, 1)
         self._block = np.empty((0, *signal.shape), signal.dtype)
         self._cursor = np.zeros(
             3, np.int64

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from nengo.builder import Model, Operator
 from nengo.builder.probe import SimProbe
 from nengo.builder.signal import SignalDict
 
-from nengo_cerebellum.compiled.kernels import Steps
+from nengo_cerebellum.compiled.kernels import Step, Steps
 from nengo_cerebellum.simulator import operators
-from nengo_cerebellum.simulator.loop import Section, lower, needs_python
+from nengo_cerebellum.simulator.loop import Loop, Section, lower, needs_python
 from nengo_cerebellum.simulator.parts import pooled
+from nengo_cerebellum.simulator.registry import kernel_step
 from nengo_cerebellum.simulator.schedule import Phase, Stage, schedule
 from nengo_cerebellum.simulator.signals import Shortcut, WatchedSignals, store_by_column
 
@@ -19,7 +21,7 @@ from nengo_cerebellum.simulator.signals import Shortcut, WatchedSignals, store_b
 class Program:
     """The steps of a model whose operators Nengo runs in ``order``.
 
-    ``signals`` are the model's as users get them, and ``sections`` what `start` made.
+    ``signals`` are the model's as users get them, and ``loop`` is what `start` made.
     """
 
     def __init__(
@@ -51,32 +53,44 @@ class Program:
         self._stage_of = {
             op: k for k, (_, ops) in enumerate(self._stages) for op in ops
         }
-        self._lowered: list[list[Section]] = []
+        self._lowered: list[list[Section]] = [[] for _ in self._stages]
+        self._stale = set(range(len(self._stages)))  # to be lowered
+        self.loop: Any = None
         self._shortcuts: list[Shortcut] = []
         self._seed: int | None = None
 
-    def start(self, seed: int, rng: np.random.RandomState) -> bool:
-        """Go back to the first step. Says whether `sections` have changed."""
+    def start(
+        self, seed: int, rng: np.random.RandomState, ending: list[Section], threads: int
+    ) -> None:
+        """Go back to the first step. If this is interrupted, it can be done again."""
         for array, signal in self._written:
             array[...] = signal.initial_value
         for shortcut in self._shortcuts:
             shortcut.reset()
-        made, reseeded, self._seed = set(), seed != self._seed, seed
+        reseeded, self._seed = seed != self._seed, None
         for op in self._unsettled:
             step = self._steps.get(op)
             if step is None or not operators.restart(op, step, rng, reseeded):
-                self._steps[op] = operators.make_step(op, self._signals, self._dt, rng)
-                made.add(self._stage_of[op])
-        if self._lowered:
-            for k in made:
+                self._stale.add(self._stage_of[op])
+                self._steps[op] = self._make_step(op, rng)
+        if self.loop is None:
+            self._unsettled = list(filter(operators.has_own_state, self._unsettled))
+            self._shortcuts = [
+                s for s in self._steps.values() if isinstance(s, Shortcut)
+            ]
+            self.signals.watch(self._shortcuts)
+        if self._stale:
+            for k in self._stale:
                 self._lowered[k] = self._lower(self._stages[k])
-            return bool(made)
+            sections = [section for stage in self._lowered for section in stage]
+            self.loop = Loop(sections + ending, threads)
+            self._stale.clear()
+        self._seed = seed
 
-        self._unsettled = list(filter(operators.has_own_state, self._unsettled))
-        self._lowered = [self._lower(stage) for stage in self._stages]
-        self._shortcuts = [s for s in self._steps.values() if isinstance(s, Shortcut)]
-        self.signals.watch(self._shortcuts)
-        return True
+    def _make_step(self, op: Operator, rng: np.random.RandomState) -> Step:
+        """A kernel if there is one, and else the operator's own step."""
+        step = kernel_step(op, self._signals, self._dt, rng)
+        return op.make_step(self.signals, self._dt, rng) if step is None else step
 
     def _lower(self, stage: Stage) -> list[Section]:
         phase, ops = stage
@@ -87,10 +101,6 @@ class Program:
         for op in ops:
             works[id(self._steps[op])] += operators.work(op)
         return lower(pooled([(steps[key], works[key]) for key in steps]))
-
-    @property
-    def sections(self) -> list[Section]:
-        return [section for stage in self._lowered for section in stage]
 
     @property
     def fallbacks(self) -> list[Operator]:

@@ -8,6 +8,7 @@ import nengo
 from nengo.builder import Operator
 from nengo.builder.signal import SignalDict
 from nengo.exceptions import ValidationError
+from nengo.params import iter_params
 
 from nengo_cerebellum.compiled.kernels import Step
 from nengo_cerebellum.simulator.frames import fits
@@ -15,10 +16,10 @@ from nengo_cerebellum.simulator.frames import fits
 Factory = Callable[..., Step | None]
 AnyFactory = TypeVar("AnyFactory", bound=Factory)
 
-# The methods that decide what a step does.
-STEP_METHODS = {
-    nengo.neurons.NeuronType: {"step"},
-    nengo.Process: {"make_step", "get_rng"},
+# What decides a step, beside a type's parameters.
+STEP_MEMBERS = {
+    nengo.neurons.NeuronType: {"step", "state", "make_state"},
+    nengo.Process: {"make_step", "get_rng", "make_state"},
     Operator: {"make_step"},
 }
 
@@ -36,9 +37,10 @@ def register_kernel(kind: type) -> Callable[[AnyFactory], AnyFactory]:
     - for a ``Process`` or synapse, as ``f(process, dt, rng, t, x, output, **state)``;
     - for an ``Operator``, as ``f(operator, signals, dt, rng)``.
 
-    A subclass has its parent's kernel unless it defines a step of its own.
+    A subclass has its parent's kernel unless it redefines the step, its state or a
+    parameter.
     """
-    if not (isinstance(kind, type) and issubclass(kind, tuple(STEP_METHODS))):
+    if not (isinstance(kind, type) and issubclass(kind, tuple(STEP_MEMBERS))):
         raise ValidationError(
             f"Must be a subclass of NeuronType, Process or Operator (got {kind!r})",
             "kind",
@@ -54,6 +56,8 @@ def register_kernel(kind: type) -> Callable[[AnyFactory], AnyFactory]:
 
 def factory_for(thing: Any) -> Factory | None:
     """What was registered for the step of a neuron type, process or operator."""
+    if "step" in vars(thing) or "make_step" in vars(thing):
+        return None
     return _inherited(type(thing))  # type: ignore[arg-type]
 
 
@@ -62,9 +66,10 @@ def _inherited(kind: type) -> Factory | None:
     parent = next((each for each in kind.__mro__ if each in _factories), None)
     if parent is None:
         return None
-    methods = next(m for family, m in STEP_METHODS.items() if issubclass(kind, family))
+    fixed = next(m for family, m in STEP_MEMBERS.items() if issubclass(kind, family))
+    fixed = fixed | set(iter_params(parent))
     others = set(kind.__mro__) - set(parent.__mro__)
-    changed = any(methods & vars(other).keys() for other in others)
+    changed = any(fixed & vars(other).keys() for other in others)
     return None if changed else _factories[parent]
 
 

@@ -41,16 +41,27 @@ class WatchedSignals(SignalDict):
     def __init__(self, signals: SignalDict):
         super().__init__(signals)
         self._watched: dict[Signal, list[Shortcut]] = {}
+        self._fetched: set[Signal] = set()
 
     def watch(self, shortcuts: Sequence[Shortcut]) -> None:
         for shortcut in shortcuts:
             for signal in shortcut.watched:
                 self._watched.setdefault(signal, []).append(shortcut)
+        for signal in self._fetched & self._watched.keys():
+            self[signal]
 
     def __getitem__(self, key: Signal) -> Any:
-        for shortcut in self._watched.pop(getattr(key, "base", key), ()):
+        base = getattr(key, "base", key)
+        self._fetched.add(base)
+        for shortcut in self._watched.pop(base, ()):
             shortcut.end()
         return super().__getitem__(key)
+
+    def get(self, key: Signal, default: Any = None) -> Any:
+        return self.__getitem__(key) if key in self else default
+
+    def copy(self) -> dict[Signal, Any]:
+        return dict(self.items())
 
     def items(self) -> ItemsView[Signal, Any]:
         for signal in [each for each in self._watched if not each.readonly]:

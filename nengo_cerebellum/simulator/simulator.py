@@ -13,7 +13,7 @@ from nengo.utils.progress import ProgressBar
 
 from nengo_cerebellum.compiled.kernels import Array, Steps, kernel
 from nengo_cerebellum.memory import check_memory
-from nengo_cerebellum.simulator.loop import Loop, lower
+from nengo_cerebellum.simulator.loop import lower
 from nengo_cerebellum.simulator.probes import RawData, RecordedData, Recorder
 from nengo_cerebellum.simulator.program import Program
 from nengo_cerebellum.simulator.progress import (
@@ -47,6 +47,7 @@ class Simulator(nengo.Simulator):
     """
 
     signals: Any
+    _settings: tuple[int | None, bool]
 
     def __init__(
         self,
@@ -69,12 +70,19 @@ class Simulator(nengo.Simulator):
             check_instance(progress_bar, ProgressBar, "progress_bar")
         if threads is not None:
             check_count(threads, "threads", 1, MAX_THREADS)
-        self._threads = int(threads or default_threads())
-        self._merge_python = bool(optimize)
+        # Nengo unpickles through this constructor, but with arguments of its own.
+        self._settings = getattr(self, "_settings", (threads, bool(optimize)))
         self._program: Any = None
         self._recorders: list[Recorder] = []
         super().__init__(network, dt, seed, model, progress_bar, optimize=False)
         self.optimize = optimize
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "settings": self._settings}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._settings = state.get("settings", (None, False))
+        super().__setstate__(state)
 
     @property
     def fallbacks(self) -> list[Operator]:
@@ -104,29 +112,31 @@ class Simulator(nengo.Simulator):
         with compile_notice() if self._program is None else nullcontext():
             if self._program is None:
                 self._prepare()
-            if self._program.start(self.seed, self.rng):
-                self._loop: Any = Loop(
-                    self._program.sections + self._ending, self._threads
-                )
+            self._program.start(self.seed, self.rng, self._ending, self._threads)
         self._probe_step_time()
         self.clear_probes()
 
     def _prepare(self) -> None:
+        threads, merge = self._settings
+        self._threads = int(threads or default_threads())
         self._program = Program(
-            self.model, self.signals, self.step_order, self.dg, self._merge_python
+            self.model, self.signals, self.step_order, self.dg, merge
         )
         self.signals = self._program.signals
         self._raw = self._sim_data = self.model.params = RawData(self.model.params)
         self.data = RecordedData(self._raw)
         self._clock = self.signals[self.model.step]
         self._done = self._clock.copy()  # the clock moves at the start of a step
-        self._recorders = [self._new_recorder(probe) for probe in self.model.probes]
-        self._raw.recorders = dict(zip(self.model.probes, self._recorders, strict=True))
+        # Nengo's own `_probe` serves a subclass that extends it, and sparse matrices.
+        self._probes_itself = type(self)._probe is not nengo.Simulator._probe or any(
+            self.model.sig[probe]["in"].sparse for probe in self.model.probes
+        )
+        recorded = [] if self._probes_itself else self.model.probes
+        self._raw.recorders = {probe: self._new_recorder(probe) for probe in recorded}
+        self._recorders = list(self._raw.recorders.values())
         self._room, self._batch = 0, 1
-        self._probes_itself = type(self)._probe is not nengo.Simulator._probe
-        recording = [] if self._probes_itself else [r.step for r in self._recorders]
         finish = partial(_finish, self._clock, self._done)
-        self._ending = lower(Steps([*recording, finish]))
+        self._ending = lower(Steps([*(each.step for each in self._recorders), finish]))
 
     def _new_recorder(self, probe: nengo.Probe) -> Recorder:
         period = 1 if probe.sample_every is None else probe.sample_every / self.dt
@@ -138,15 +148,16 @@ class Simulator(nengo.Simulator):
 
     def clear_probes(self) -> None:
         """Forget all probed data."""
-        for probe, recorder in self._raw.recorders.items():
-            self._raw[probe] = recorder.new_samples()
+        for probe in self.model.probes:
+            recorder = self._raw.recorders.get(probe)
+            self._raw[probe] = recorder.new_samples() if recorder else []
 
     def close(self) -> None:
         """Free the simulation's state. Probed data stay."""
         super().close()
         if self._program is not None:
             self._last_fallbacks = self.fallbacks
-        self._program, self._loop, self._ending = None, None, []
+        self._program, self._ending = None, []
         while self._recorders:
             self._recorders.pop().close()
 
@@ -169,7 +180,7 @@ class Simulator(nengo.Simulator):
         advance = self._run_batch if own else self._call_step
         if steps <= SHORT_RUN and (bar is None or type(bar) is bool):
             # Ctrl-C cannot cut into a compiled loop.
-            compiled = own and self._loop and not self._loop.needs_python
+            compiled = own and self._program and not self._program.loop.needs_python
             with nullcontext(bool) if compiled else deferred_interrupt() as interrupted:
                 while steps and not interrupted():
                     steps -= advance(steps if compiled else 1)
@@ -203,15 +214,16 @@ class Simulator(nengo.Simulator):
         """Advance by ``steps``, or as far as the probes have room; says how far."""
         if self.closed:
             raise SimulatorClosed("Simulator cannot run because it is closed.")
-        if self._probes_itself or (self._raw.eager and self._loop.needs_python):
+        loop = self._program.loop  # held, since a Node may reset or close the simulator
+        if self._probes_itself or (self._raw.eager and loop.needs_python):
             steps = 1
-        if self._room < steps:
+        if self._room < steps or self._clock.item() != self._done.item():
             rooms = (recorder.make_room() for recorder in self._recorders)
             self._room = min(rooms, default=MAX_STEPS)
             steps = min(steps, self._room)
         self._room -= steps
         try:
-            self._loop.run(steps)
+            loop.run(steps)
             if self._probes_itself:
                 self._probe()
         finally:

@@ -8,6 +8,7 @@ a helper that comes late, or never, holds nothing up.
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -62,7 +63,8 @@ class Team:
         try:
             for thread in self._helpers if helped else ():
                 shift = int(self._board[SHIFT])
-                self._pool.submit(partial(_help, *self._plan, thread, shift))
+                with suppress(RuntimeError):  # no new work once Python is exiting
+                    self._pool.submit(partial(_help, *self._plan, thread, shift))
             _lead(*self._plan, repeats)
         finally:
             self._board[SHIFT] += 1  # sends the helpers home

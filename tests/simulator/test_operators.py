@@ -1,6 +1,8 @@
 """Each kernel, merger and shortcut gives what Nengo's own operators do."""
 
+import gc
 import pickle
+from contextlib import suppress
 from functools import partial
 
 import nengo
@@ -9,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from nengo.dists import Gaussian
+from nengo.exceptions import SimulatorClosed
 from ordinary_models import HELD_OUT, TUNED_ON, bare, drive, network, pictures
 
 import nengo_cerebellum as nc
@@ -149,6 +152,11 @@ class Normalised(Scaled):
         super().step(dt, J - J.mean(), output)
 
 
+class Capped(Scaled):
+    def step(self, dt, J, output):
+        super().step(dt, J * min(1, 300 / abs(J).mean()), output)
+
+
 def layer(*kinds):
     with nengo.Network(seed=0) as model:
         for seed, kind in enumerate(kinds):
@@ -165,6 +173,7 @@ def layer(*kinds):
         ([Scaled(), Scaled(), Scaled()], False, 3),
         ([Scaled(), Scaled(2), Scaled()], True, 2),
         ([Normalised()] * 3, True, 3),
+        ([Capped()] * 3, True, 3),
     ],
 )
 def test_neurons_in_python_are_merged_where_that_is_the_same(kinds, optimize, calls):
@@ -215,6 +224,58 @@ def test_functions_run_in_nengos_order_and_see_the_simulator_as_there():
         probe = nengo.Probe(pictures(2))
     agree(model, lambda sim: (running.append(sim), sim.run_steps(30)))
     assert seen[:180] == seen[180:]
+
+
+def test_a_reset_reads_a_schedule_and_a_learning_rate_again():
+    schedule = nengo.processes.Piecewise({0: 0.1})
+    with nengo.Network(seed=0) as model:
+        cells, out = bare(5, nengo.LIF(), 9), nengo.Node(size_in=1)
+        rule = nengo.PES()
+        conn = nengo.Connection(
+            cells, out, transform=[[0] * 5], learning_rule_type=rule
+        )
+        nengo.Connection(nengo.Node(schedule), conn.learning_rule)
+        nengo.Probe(out)
+
+    def use(sim):
+        schedule.data[0][:] = 0.7
+        next(
+            op for op in sim.step_order if hasattr(op, "learning_rate")
+        ).learning_rate = 1
+        sim.reset()
+        sim.run_steps(30)
+
+    agree(model, use)
+
+
+def test_probes_lose_nothing_when_the_clock_is_set_back():
+    with nengo.Network() as model:
+        nengo.Probe(pictures(3000), sample_every=0.005)
+
+    def use(sim):
+        for _ in range(20):
+            sim.signals[sim.model.step] = 4
+            sim.step()
+
+    assert len(agree(model, use).data[model.probes[0]]) == 20
+
+
+@pytest.mark.parametrize("method", ["close", "reset"])
+def test_a_node_may_close_or_reset_its_simulator(method):
+    calls = []
+
+    def meddle(t):
+        calls.append(t)
+        if len(calls) == 300:
+            getattr(sim, method)()
+            gc.collect()
+
+    with nengo.Network() as model:
+        nengo.Node(meddle, size_out=0)
+        nengo.Probe(nengo.Node(nengo.processes.Piecewise({0: 1})), synapse=0.01)
+    with nc.Simulator(model, progress_bar=False) as sim, suppress(SimulatorClosed):
+        sim.run(1)
+    assert np.all(sim.data[model.probes[0]][-9:] > 0.99)
 
 
 def large(rule=None):

@@ -4,7 +4,6 @@ import numpy as np
 from nengo.builder import Operator
 from nengo.builder.neurons import SimNeurons
 from nengo.builder.processes import SimProcess
-from nengo.builder.signal import SignalDict
 from nengo.utils.numpy import maxint
 
 from nengo_cerebellum.compiled import KernelOperator
@@ -20,24 +19,16 @@ from nengo_cerebellum.simulator.operators import (  # noqa: F401
 from nengo_cerebellum.simulator.operators.linear import fuse_sums
 from nengo_cerebellum.simulator.operators.populations import NEURON_WORK, merge_neurons
 from nengo_cerebellum.simulator.operators.rules import defer_changes
-from nengo_cerebellum.simulator.registry import factory_for, kernel_step
+from nengo_cerebellum.simulator.registry import factory_for
 
 __all__ = ["defer_changes", "fuse_sums", "merge_neurons"]
 
+# Processes whose step holds nothing but signals.
 STEADY = (
-    inputs.piecewise,
     inputs.present_input,
     synapses.linear_filter,
     synapses.triangle,
 )
-
-
-def make_step(
-    op: Operator, signals: SignalDict, dt: float, rng: np.random.RandomState
-) -> Step:
-    """The step of ``op``: a kernel if there is one, and else its own."""
-    step = kernel_step(op, signals, dt, rng)
-    return op.make_step(signals, dt, rng) if step is None else step
 
 
 def has_own_state(op: Operator) -> bool:

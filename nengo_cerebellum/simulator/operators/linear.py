@@ -205,8 +205,12 @@ def _dot(
 
 
 @register_kernel(SparseDotInc)
-def _sparse_dot(op: SparseDotInc, signals: SignalDict, dt: float, rng: Any) -> Step:
+def _sparse_dot(
+    op: SparseDotInc, signals: SignalDict, dt: float, rng: Any
+) -> Step | None:
     """On a copy of the matrix, until users may change it."""
+    if not op.A.readonly or op.A.shape != op.Y.shape + op.X.shape:
+        return None
     matrix, ended = csc_matrix(signals[op.A]), np.zeros(1, np.int64)
     columns = (
         matrix.indptr.astype(np.uint64),

@@ -7,6 +7,7 @@ import nengo
 import numpy as np
 
 from nengo_cerebellum.compiled.kernels import Array, Step, Steps, inline, kernel
+from nengo_cerebellum.simulator.operators.divergence import DivergenceError
 from nengo_cerebellum.simulator.operators.elementary import (
     SMALL,
     exp,
@@ -44,8 +45,14 @@ def _lif(
         above += voltage[i] > 1
     if constants[-1] <= SMALL * constants[0] and not above:
         _integrate_and_fire(J, output, voltage, wait, constants, True)
-    else:
-        _integrate_and_fire(J, output, voltage, wait, constants, False)
+        return
+    for i in range(voltage.size if above else 0):
+        if voltage[i] > J[i] >= 1:
+            raise DivergenceError(
+                "A LIF neuron's voltage was set above its threshold and its input, "
+                "so its spike has no time. Give it more input instead."
+            )
+    _integrate_and_fire(J, output, voltage, wait, constants, False)
 
 
 @inline

@@ -77,15 +77,20 @@ def _same_attributes(a: Any, b: Any) -> bool:
 
 
 def _is_cellwise(group: Sequence[SimNeurons], dt: float) -> bool:
-    """Whether a copy of the type steps trial cells together as another does apart."""
-    neurons, pair = group[0].neurons, group[:2]
-    inputs = np.random.default_rng(0).normal(1, 3, (5, sum(op.J.size for op in pair)))
+    """Whether a copy of the type steps the cells together as another does apart.
 
-    def trial(cuts: list[int]) -> list[Array]:
+    The trial's inputs range from very weak to far stronger than cells are tuned to.
+    """
+    neurons, sizes = group[0].neurons, [op.J.size for op in group]
+    rng, scales = np.random.default_rng(0), np.geomspace(0.1, 1e4, 6)[:, None]
+    levels = np.repeat(rng.random((len(scales), len(sizes))), sizes, axis=1)
+    inputs = scales * levels * rng.normal(1, 1, levels.shape)
+
+    def trial(cuts: Any) -> list[Array]:
         cells, outputs = copy.deepcopy(neurons), np.zeros(inputs.shape)
         state = {
-            name: np.concatenate([op.state[name].initial_value for op in pair])
-            for name in pair[0].state
+            name: np.concatenate([op.state[name].initial_value for op in group])
+            for name in group[0].state
         }
         for whole in zip(inputs.copy(), outputs, strict=True):
             pieces = (np.split(each, cuts) for each in (*whole, *state.values()))
@@ -96,16 +101,17 @@ def _is_cellwise(group: Sequence[SimNeurons], dt: float) -> bool:
         return [*outputs, *state.values()]
 
     outer, results = np.random.get_state(), []  # noqa: NPY002
-    for cuts in ([], [pair[0].J.size]):
+    for cuts in (1, np.cumsum(sizes[:-1])):  # in one piece, and by ensemble
         try:
-            results.append(trial(cuts))
+            with np.errstate(all="ignore"):
+                results.append(trial(cuts))
         except (
             Exception
         ):  # users' code, which raises again in the run if it is at fault
             return False
         finally:
             np.random.set_state(outer)  # noqa: NPY002
-    return bool(np.allclose(results[0], results[1], rtol=1e-12, atol=0))
+    return bool(np.allclose(results[0], results[1], rtol=1e-12, atol=0, equal_nan=True))
 
 
 @register_kernel(SimNeurons)

@@ -15,7 +15,7 @@ from nengo.builder.learning_rules import SimBCM, SimOja, SimPES, SimRLS, SimVoja
 from nengo.builder.operator import Copy
 from nengo.builder.signal import SignalDict
 
-from nengo_cerebellum.compiled.kernels import Array, Step, inline, kernel
+from nengo_cerebellum.compiled.kernels import Array, Kernel, Step, inline, kernel
 from nengo_cerebellum.simulator.operators import linear
 from nengo_cerebellum.simulator.operators.divergence import check_all_finite
 from nengo_cerebellum.simulator.parts import split
@@ -30,6 +30,7 @@ class Change(Shortcut):
 
     apply_to: Callable[[Array], Step]
     factors: tuple[Array, ...]
+    read_rates: Callable[[], None]
 
     def end(self) -> None:
         if not self.ended[0]:
@@ -39,16 +40,26 @@ class Change(Shortcut):
     def reset(self) -> None:
         for each in self.factors:
             each[:] = 0
+        self.read_rates()
 
 
 def _change(
-    op: Any, signals: SignalDict, post: Signal, find: Callable[..., Sequence[Step]]
+    op: Any,
+    signals: SignalDict,
+    dt: float,
+    post: Signal,
+    find: Callable[..., Sequence[Step]],
 ) -> Change | None:
-    """``find(u, v, decay)`` gives the steps that fill those."""
+    """``find(rates, u, v, decay)`` gives the steps that fill the last three."""
     delta, ended = signals[op.delta], np.ones(1, np.int64)
     if delta.shape != post.shape + op.reads[0].shape:
         return None  # for Nengo to refuse
     u, v, decay = (np.zeros(delta.shape[axis], delta.dtype) for axis in (0, 1, 0))
+
+    rates = np.zeros(2)
+
+    def read_rates() -> None:  # at each reset, as in Nengo
+        rates[:] = getattr(op, "learning_rate", 0) * dt, getattr(op, "beta", 0)
 
     def pass_over(step: Any, weights: Array) -> Step:
         return split(
@@ -58,7 +69,9 @@ def _change(
         )
 
     form = pass_over(_form, signals[getattr(op, "weights", op.delta)])
-    change = Change([*find(u, v, decay), form])
+    change = Change([*find(rates, u, v, decay), form])
+    change.read_rates = read_rates
+    read_rates()
     change.watched, change.ended = [], ended
     change.apply_to, change.factors = partial(pass_over, _apply), (u, decay)
     return change
@@ -128,69 +141,45 @@ def _keep(pre: Array, u: Array, v: Array) -> None:
         v[j] = pre[j]
 
 
-@register_kernel(SimPES)
-def _pes_step(op: SimPES, signals: SignalDict, dt: float, rng: Any) -> Step | None:
-    pre, error = signals[op.pre_filtered], signals[op.error]
-    rate = -op.learning_rate * dt / pre.size
-    return _change(
-        op, signals, op.error, lambda u, v, _: [partial(_pes, pre, error, rate, u, v)]
-    )
+def _register(rule: type, step: Kernel, post: str, *others: str) -> None:
+    """``step`` takes the presynaptic signal, ``post``, ``others`` and the factors."""
+
+    @register_kernel(rule)
+    def make(op: Any, signals: SignalDict, dt: float, rng: Any) -> Step | None:
+        named = [op.reads[0], *(getattr(op, name) for name in (post, *others))]
+        given = [signals[each] if isinstance(each, Signal) else each for each in named]
+        return _change(
+            op, signals, dt, named[1], lambda *f: [partial(step, *given, *f)]
+        )
 
 
 @kernel
-def _pes(pre: Array, error: Array, rate: float, u: Array, v: Array) -> None:
+def _pes(pre: Array, error: Array, rates: Array, u: Array, v: Array, _: Array) -> None:
+    rate = -rates[0] / pre.size
     for i in range(u.size):
         u[i] = rate * error[i]
     _keep(pre, u, v)
 
 
-@register_kernel(SimBCM)
-def _bcm_step(op: SimBCM, signals: SignalDict, dt: float, rng: Any) -> Step | None:
-    given = [signals[each] for each in op.reads]
-    rate = op.learning_rate * dt
-    return _change(
-        op,
-        signals,
-        op.post_filtered,
-        lambda u, v, _: [partial(_bcm, *given, rate, u, v)],
-    )
-
-
 @kernel
 def _bcm(
-    pre: Array, post: Array, theta: Array, rate: float, u: Array, v: Array
+    pre: Array, post: Array, theta: Array, rates: Array, u: Array, v: Array, _: Array
 ) -> None:
+    rate = rates[0]
     for i in range(u.size):
         u[i] = rate * post[i] * (post[i] - theta[i])
     _keep(pre, u, v)
 
 
-@register_kernel(SimOja)
-def _oja_step(op: SimOja, signals: SignalDict, dt: float, rng: Any) -> Step | None:
-    given = signals[op.pre_filtered], signals[op.post_filtered]
-    step = partial(_oja, *given, op.learning_rate * dt, float(op.beta))
-    return _change(
-        op, signals, op.post_filtered, lambda *factors: [partial(step, *factors)]
-    )
-
-
 @kernel
 def _oja(
-    pre: Array, post: Array, rate: float, beta: float, u: Array, v: Array, decay: Array
+    pre: Array, post: Array, rates: Array, u: Array, v: Array, decay: Array
 ) -> None:
+    rate, beta = rates[0], rates[1]
     for i in range(u.size):
         u[i] = rate * post[i]
         decay[i] = -beta * u[i] * post[i]
     _keep(pre, u, v)
-
-
-@register_kernel(SimVoja)
-def _voja_step(op: SimVoja, signals: SignalDict, dt: float, rng: Any) -> Step | None:
-    given = (signals[s] for s in (op.pre_decoded, op.post_filtered, op.learning_signal))
-    step = partial(_voja, *given, op.scale, op.learning_rate * dt)
-    return _change(
-        op, signals, op.post_filtered, lambda *factors: [partial(step, *factors)]
-    )
 
 
 @kernel
@@ -199,15 +188,22 @@ def _voja(
     post: Array,
     learning: Array,
     scale: Array,
-    rate: float,
+    rates: Array,
     u: Array,
     v: Array,
     decay: Array,
 ) -> None:
+    rate = rates[0] * learning[0]
     for i in range(u.size):
-        decay[i] = -rate * learning[0] * post[i]
+        decay[i] = -rate * post[i]
         u[i] = -decay[i] * scale[i]
     _keep(pre, u, v)
+
+
+_register(SimPES, _pes, "error")
+_register(SimBCM, _bcm, "post_filtered", "theta")
+_register(SimOja, _oja, "post_filtered")
+_register(SimVoja, _voja, "post_filtered", "learning_signal", "scale")
 
 
 @register_kernel(SimRLS)
@@ -218,14 +214,14 @@ def _rls_step(op: SimRLS, signals: SignalDict, dt: float, rng: Any) -> Step | No
     )
     spread, zeros = np.zeros((2, pre.size), inverse.dtype)
 
-    def find(u: Array, v: Array, _: Array) -> list[Step]:
+    def find(_: Array, u: Array, v: Array, decay: Array) -> list[Step]:
         return [
             linear.add_product(spread, inverse, pre, zeros),
             partial(_rls, pre, spread, error, u, v),
             linear.add_outer(inverse, spread, v),
         ]
 
-    return _change(op, signals, op.error, find)
+    return _change(op, signals, dt, op.error, find)
 
 
 @kernel
