@@ -21,7 +21,7 @@ TABLE = "subject,trial,target_deg,rotation_deg,hand_deg\n" + "".join(
 )
 COMMANDS = [
     "synergy --restarts 1",
-    "experiment eyeblink --set acquisition.trials=4 --subjects 1 --cores 1",
+    "experiment saccade --subjects 1 --cores 1",
     "experiment lab.csv --subjects 2 --cores 1",
     "sweep reach --vary learning.trials=4,8 --seeds 1 --cores 1",
     "fit lab.csv --free aim_rate --each --cores 1",
