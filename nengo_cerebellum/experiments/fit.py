@@ -1,6 +1,7 @@
 """Fits parameters of the model subject to groups of people, or to each person."""
 
 import json
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from nengo_cerebellum.cerebellum.range_monitor import RangeWarning
 from nengo_cerebellum.compiled.kernels import Array
 from nengo_cerebellum.experiments.participants import (
     MAX_SEED,
@@ -287,7 +289,8 @@ class Fit:
 
 
 def _responses(participant: Participant) -> dict[str, list[float]]:
-    return participant.run().filter(MEASURED).round(3).to_dict("list")
+    with warnings.catch_warnings(action="ignore", category=RangeWarning):  # far afield
+        return participant.run().filter(MEASURED).round(3).to_dict("list")
 
 
 def _range(protocol: Protocol, name: str, span: Sequence[float] | None) -> Range:

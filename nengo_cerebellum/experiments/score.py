@@ -118,9 +118,10 @@ def _figures(pairs: pd.DataFrame, column: str) -> dict[str, float]:
     curves = {name: mean_by(pairs[name], pairs.trial, column) for name in SOURCES}
     # Less the model's, which leaves out what people's schedules make them differ by.
     left = pairs.assign(value=pairs.people - pairs.model)
-    error = mean_and_error(
-        left.pivot(index="subject", columns="trial", values="value"), column
-    )[1]
+    left = left.pivot(index="subject", columns="trial", values="value")
+    # A trial that only one person has scatters as the others do.
+    variance = mean_and_error(left, column)[1] ** 2 * left.count()
+    error = np.sqrt(variance.fillna(variance.mean()) / left.count())
     each = {n: mean_by(pairs[n], pairs.subject, column) for n in SOURCES[:2]}
     means, errors = mean_and_error(pd.DataFrame(each), column)
 

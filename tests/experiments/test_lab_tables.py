@@ -112,7 +112,7 @@ TABLES = {
     "rotation of the person": (
         RAW.assign(rotation_deg=-30 * SIGN, phase=PHASES),
         "on all trials",
-        "--column 'rotation_deg=rotation_deg if phase=adapt' --set rotation_deg=0",
+        "--column 'rotation_deg=rotation_deg if phase=adapt'",
     ),
     "unnamed condition": (
         RAW.rename(columns={"feedback": "Sicht"}),
@@ -255,6 +255,15 @@ MATLAB = {
 def test_matlab_files(tmp_path, name):
     savemat(tmp_path / "lab.mat", MATLAB[name][0])
     check(read(tmp_path / "lab.mat", MATLAB[name][1]))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [("", "what its rows are"), ("--column trial=row", "Swap")]
+)
+def test_a_matrix_is_not_read_the_wrong_way_round(tmp_path, options, message):
+    savemat(tmp_path / "lab.mat", MATRICES)
+    with pytest.raises(nc.FileError, match=message):
+        read(tmp_path / "lab.mat", options)
 
 
 def test_a_matlab_table_in_hdf5(tmp_path):

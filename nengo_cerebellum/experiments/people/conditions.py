@@ -30,7 +30,6 @@ def settled(table: pd.DataFrame, rules: list[Rule]) -> pd.DataFrame:
     table = table[table[said].notna().any(axis=1)].copy()
     for role in table.columns.intersection(["feedback", "clamp", "channel", "frozen"]):
         _check_filled(table, table[role].isna(), rules, role)
-    _check_not_constant(table, rules)
     _check_zero_clamps(table, rules)
     for role, default in {"feedback": 1, "channel": 0, "field": 0.0}.items():
         table[role] = table.get(role, default)
@@ -99,23 +98,6 @@ def _check_filled(
             f"{place_of(table, empty)} has no {role}. Say what an empty cell means: "
             f"{cures}."
         )
-
-
-def _check_not_constant(table: pd.DataFrame, rules: list[Rule]) -> None:
-    """A column may give each person's perturbation, and not when it was on."""
-    parts = table.columns.intersection(["phase", "block"])
-    for role in table.columns.intersection(PERTURBATIONS):
-        if "clamp" in table or any(
-            r.role == role and (r.tests or r.kind == "set") for r in rules
-        ):
-            continue
-        counts = table.groupby(PERSON)[[role, *parts]].nunique(dropna=False).max()
-        if counts[role] == 1 and counts.max() > 1 and table[role].fillna(0).any():
-            raise ValueError(
-                f"each person has one {role} on all trials, in every phase. Say when "
-                f"it was on, as in --column '{role}={source_of(rules, role)} if "
-                f"{parts[0]}=A,B' with --set {role}={'' if role == 'clamp_deg' else 0}."
-            )
 
 
 def _check_zero_clamps(table: pd.DataFrame, rules: list[Rule]) -> None:

@@ -29,6 +29,12 @@ def numbered(table: pd.DataFrame, rules: list[Rule]) -> pd.DataFrame:
     groups = [_in_cycles(_through(rows)) for _, rows in table.groupby("group")]
     table = pd.concat(groups).astype({"trial": int})
     _check_spelling(table)
+    axes = {source_of(rules, role) for role in ("subject", "trial")}
+    if axes == {"row", "column"} and table.subject.nunique() > table.trial.max():
+        raise ValueError(
+            f"that makes {table.subject.nunique()} people of {table.trial.max()} "
+            "trials each. Swap subject and trial, which are `row` and `column`."
+        )
     return table
 
 

@@ -123,6 +123,7 @@ def _roles(
     signs.check_units(table, rules)
     if is_schedule:
         unused.check_unused(cells, table, spare)
+        unused.check_not_constant(cells, table, rules, options.ignored)
         signs.check_sizes(table, rules)
     read = [
         rule.role + f" from {rule.source!r}" * (key(rule.source) != key(rule.role))

@@ -46,7 +46,13 @@ def all_rules(
     """The options' rules, after those of headings that are the name of their role."""
     for name in options.ignored:
         _heading(cells, name)
-    given = {rule.role for rule in options.rules if not rule.tests}
+    # A role's own heading gives way to options for all rows, or for some of its own.
+    given = {r.role for r in options.rules if not r.tests}
+    given |= {
+        r.role
+        for r in options.rules
+        if r.kind == "column" and ROLES.get(r.source.lower()) == (r.role, r.factor)
+    }
     if given & set(RESPONSES[:3]):
         given |= set(RESPONSES[:3])
     taken = {key(x) for x in options.ignored}
@@ -65,6 +71,12 @@ def all_rules(
         for r in options.rules
     ]
     missing = [r for r in ("subject", "trial") if all(x.role != r for x in rules)]
+    if "column" in cells and len(missing) == 2:
+        raise ValueError(
+            "say what its rows are. For people, give --column subject=row, or the "
+            "heading of their names. For trials, give --column trial=row, or the "
+            "heading of their numbers."
+        )
     if (
         "column" in cells
         and len(missing) == 1

@@ -8,7 +8,11 @@ import re
 import pandas as pd
 
 from nengo_cerebellum.experiments.people.cells import own_headings
-from nengo_cerebellum.experiments.people.conditions import CONDITIONS, PERSON
+from nengo_cerebellum.experiments.people.conditions import (
+    CONDITIONS,
+    PERSON,
+    PERTURBATIONS,
+)
 from nengo_cerebellum.experiments.people.options import Options, Rule, key
 
 FEW = 12  # values that a column of conditions has at most
@@ -94,6 +98,28 @@ def check_unused(cells: pd.DataFrame, table: pd.DataFrame, spare: list[str]) -> 
                         f"its {role} {label!r} speaks of a condition that no column "
                         f"gives. Add --set '{roles[0]}=VALUE if {role}={label}'."
                     )
+
+
+def check_not_constant(
+    cells: pd.DataFrame, table: pd.DataFrame, rules: list[Rule], ignored: list[str]
+) -> None:
+    """A column may give each person's perturbation, and another one when it was on."""
+    people = [table[name].to_numpy() for name in PERSON]
+    for role in table.columns.intersection(PERTURBATIONS):
+        [rule, *others] = [rule for rule in rules if rule.role == role]
+        if "clamp" in table or others or rule.tests or rule.kind == "set":
+            continue
+        counts = table[role].groupby(people).nunique(dropna=False)
+        if counts.max() > 1 or not table[role].fillna(0).any():
+            continue
+        known = [r.source for r in rules if r.role not in ("phase", "block")] + ignored
+        for name in own_headings(cells):
+            values = cells[name].groupby(people).nunique().max()
+            if 1 < values <= FEW and key(name) not in map(key, known):
+                raise ValueError(
+                    f"each person has one {role} on all trials. Say when it was on, be "
+                    f"it always, as in --column '{role}={rule.source} if {name}=A,B'."
+                )
 
 
 def _has_days(column: pd.Series, table: pd.DataFrame) -> bool:
