@@ -29,7 +29,9 @@ _SYLLABUS = (
 )
 # A lesson's cost is a sum of mean squared errors, with these factors on the errors.
 _RECORDED, _VARIED, _HELD = 18.0, 5.5, 12.0
-_DECAY = 0.0004  # m of such error per unit of weight, times the number of weights
+# Weight decay, in m of such error per unit of weight, times the network's size. That
+# grows faster than the weights of a wide layer, which overfits most.
+_DECAY = 0.0004
 # Reaches that scatter by more than this, in m, are doubted in proportion. Lest their
 # noise be learned, they count for less, variations are wider, and weights decay more.
 _REGULAR = 0.03
@@ -58,7 +60,8 @@ def practice(
     region = network.working_range
     scores, lessons = region.scores(reaches), []
     doubt = max(1.0, _scatter(region, scores) / _REGULAR)
-    decay = _DECAY * len(network.weights) * np.cbrt(doubt)
+    size = max(len(network.weights), 2 * network.n_hidden**2)
+    decay = _DECAY * size * np.cbrt(doubt)
     recorded = _weighted(reach_trials(region, reaches), _RECORDED / doubt, stride=2)
     vary = partial(_variations, region, scores, doubt, rng=rng)
     for steps, iterations, n_varied, n_holds, hold_steps in _SYLLABUS:

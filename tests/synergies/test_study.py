@@ -22,11 +22,12 @@ def test_the_papers_claims(body, start):
 
 
 @pytest.mark.skipif(not CATCHES.is_dir(), reason="no recorded catches")
-def test_stable_generalises_on_recorded_catches():
+def test_the_controllers_generalise_on_recorded_catches():
     movements = cut_movements(read_recordings(sorted(CATCHES.glob("*.bvh"))))
     assert len(movements.names) == 20
     assert movements.fit_error < 0.01
-    study = run_study(movements, restarts=3, sizes=[5])
+    study = run_study(movements, sizes=[5])
     assert study.errors.end["stable", 5] < 0.02
     assert study.errors.held_out.idxmin() == ("stable", 5)
     assert study.errors.held_out["stable", 5] < 0.8 * study.straight_error
+    assert study.errors.held_out["feedforward", 5] < study.straight_error
