@@ -40,8 +40,8 @@ class Fingerprint:
     """Follows ``values`` to all that they depend on.
 
     ``digest`` changes with any of it. It is ``complete`` unless it met something whose
-    effect on the code cannot be told. ``kernels`` are those met, callees first, and
-    ``random`` says whether any may draw random numbers.
+    effect on the code cannot be told. ``kernels`` are those met, callees first;
+    ``random`` says whether any may draw random numbers, and ``calls_python`` likewise.
     """
 
     def __init__(self, *values: Any):
@@ -54,6 +54,7 @@ class Fingerprint:
         self._add(values)
         self._add_module_attributes()
         self.random |= "random" in self._names and np in self._seen
+        self.calls_python = "objmode" in self._names
         self.digest = hashlib.sha256(repr(self._parts).encode()).hexdigest()
 
     def _add(self, value: Any) -> None:

@@ -59,7 +59,8 @@ class KernelOperator(Operator):
     ):
         super().__init__(tag=tag)
         self.kernel, self.seed, self.parts = kernel, seed, parts
-        self.random = refresh(kernel).random
+        source = refresh(kernel)
+        self.random, self.calls_python = source.random, source.calls_python
         self.sets, self.incs, self.reads, self.updates = [], [], [], []
         self.arguments = [self._file(a) if isinstance(a, Use) else a for a in arguments]
 

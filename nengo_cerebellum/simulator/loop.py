@@ -44,6 +44,14 @@ def _frames(steps: Iterable[Step]) -> list[Frame]:
     return [Frame(step) for step in batched(steps)]
 
 
+def side_by_side(strands: Sequence[list[Section]]) -> list[Section]:
+    """Independent ``strands`` as the parts of one section, unless they have parts."""
+    sections = [section for strand in strands for section in strand]
+    if needs_python(sections) or any(len(section) > 1 for section in sections):
+        return sections
+    return [[[frame for [part] in strand for frame in part] for strand in strands]]
+
+
 def needs_python(sections: Iterable[Section]) -> bool:
     frames = (frame for section in sections for part in section for frame in part)
     return any(callback.when[0] for frame in frames for callback in frame.callbacks)

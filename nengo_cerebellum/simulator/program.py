@@ -1,5 +1,6 @@
 """Turns a model's operators into the sections of a loop."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,7 +12,13 @@ from nengo.builder.signal import SignalDict
 
 from nengo_cerebellum.compiled.kernels import Step, Steps
 from nengo_cerebellum.simulator import operators
-from nengo_cerebellum.simulator.loop import Loop, Section, lower, needs_python
+from nengo_cerebellum.simulator.loop import (
+    Loop,
+    Section,
+    lower,
+    needs_python,
+    side_by_side,
+)
 from nengo_cerebellum.simulator.parts import pooled
 from nengo_cerebellum.simulator.registry import kernel_step
 from nengo_cerebellum.simulator.schedule import Phase, Stage, schedule
@@ -33,7 +40,9 @@ class Program:
         merge_python: bool,
     ):
         self._order = [op for op in order if type(op) is not SimProbe]
-        self._stages = schedule(self._order, graph)
+        strands = schedule(self._order, graph)
+        self._stages = [stage for stages in strands for stage in stages]
+        self._edges = np.cumsum([0, *map(len, strands)])
         self._signals, self._dt = signals, model.dt
         store_by_column(model, signals)
         neurons = [ops for phase, ops in self._stages if phase is Phase.NEURONS]
@@ -82,8 +91,7 @@ class Program:
         if self._stale:
             for k in self._stale:
                 self._lowered[k] = self._lower(self._stages[k])
-            sections = [section for stage in self._lowered for section in stage]
-            self.loop = Loop(sections + ending, threads)
+            self.loop = Loop(self._sections() + ending, threads)
             self._stale.clear()
         self._seed = seed
 
@@ -101,6 +109,13 @@ class Program:
         for op in ops:
             works[id(self._steps[op])] += operators.work(op)
         return lower(pooled([(steps[key], works[key]) for key in steps]))
+
+    def _sections(self) -> list[Section]:
+        before, *others = (
+            [section for stage in self._lowered[first:end] for section in stage]
+            for first, end in itertools.pairwise(self._edges)
+        )
+        return before + side_by_side(others[:-1]) + others[-1] if others else before
 
     @property
     def fallbacks(self) -> list[Operator]:

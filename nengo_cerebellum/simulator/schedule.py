@@ -14,6 +14,7 @@ from nengo.builder.processes import SimProcess
 from nengo_cerebellum.compiled import KernelOperator
 from nengo_cerebellum.simulator.parts import GRAIN
 from nengo_cerebellum.simulator.registry import factory_for
+from nengo_cerebellum.simulator.strands import strands
 
 
 class Phase(enum.IntEnum):
@@ -43,8 +44,10 @@ Stage = tuple[Phase, list[Operator]]
 
 def schedule(
     order: Sequence[Operator], graph: Mapping[Operator, Iterable[Operator]]
-) -> list[Stage]:
+) -> list[list[Stage]]:
     """Stages of one phase each. After `Phase.SINGLE`, theirs can run in any order.
+
+    They are grouped as `strands` are.
 
     ``graph`` has the operators that must follow each, and ``order`` is Nengo's. Sums
     keep that order, and so do users' functions, which may share what no signal shows.
@@ -58,6 +61,18 @@ def schedule(
     for chain in chains.values():
         for first, second in itertools.pairwise(chain):
             later[first].append(second)
+    return [
+        _stages(order, later, set(each)) for each in strands(order, later, _movable)
+    ]
+
+
+def _stages(
+    order: Sequence[Operator], later: Sequence[list[int]], places: set[int]
+) -> list[Stage]:
+    later = [
+        [each for each in later[k] if each in places] if k in places else []
+        for k in range(len(order))
+    ]
     waits = Counter(itertools.chain.from_iterable(later))
     ready: dict[Phase, list[int]] = {phase: [] for phase in Phase}
 
@@ -67,7 +82,7 @@ def schedule(
             if waits[k] <= 0:
                 heapq.heappush(ready[_phase(order[k])], k)
 
-    release([k for k in range(len(order)) if not waits[k]])
+    release([k for k in places if not waits[k]])
     stages = []
     while phase := next((each for each in Phase if ready[each]), None):
         queue, taken = ready[phase], []
@@ -87,6 +102,10 @@ def _opaque(op: Operator) -> bool:
     if isinstance(op, operator.SimPyFunc):
         return True
     return not (isinstance(op, KernelOperator) or factory_for(op))
+
+
+def _movable(op: Operator) -> bool:
+    return not (op.calls_python if isinstance(op, KernelOperator) else _opaque(op))
 
 
 def _phase(op: Operator) -> Phase:
