@@ -26,6 +26,7 @@ FUNCTIONS = {
     "0.8 tanh 2a": lambda a: 0.8 * np.tanh(2 * a),
     "0.7 cos 3a": lambda a: 0.7 * np.cos(3 * a),
 }
+CBMSIM = {"n_granule": 2**20, "n_purkinje": 32}
 PAIRED, ALONE, TEST = (1, 0), (0, 0), (0, 1)  # a trial's puff, and whether it is frozen
 SAMPLED = {"purkinje": slice(0, 200, 4), "olive": slice(0, 200, 4)}
 SAMPLED |= {"nuclei": slice(0, None, 10), "granule": slice(0, 1000)}
@@ -136,7 +137,7 @@ def reaching(seed):
     return {"last 16, mm": errors[1], "cut, %": 100 * (1 - errors[1] / errors[0])}
 
 
-def times_real_time(seed, **sizes):
+def times_real_time(seed, threads=1, **sizes):
     """Simulated seconds of conditioning per second of CPU time, and of the clock."""
     t = np.arange(2000)[:, None] / 1000
     with nengo.Network(seed=seed) as model:
@@ -146,7 +147,7 @@ def times_real_time(seed, **sizes):
             nengo.Connection(source, post)
         nengo.Connection(cb.output, cb.error)
         nengo.Probe(cb.output)
-    with nc.Simulator(model, progress_bar=False) as sim:
+    with nc.Simulator(model, progress_bar=False, threads=threads) as sim:
         sim.run(2)
         start = np.array([time.process_time(), time.perf_counter()])
         sim.run(6)
@@ -158,7 +159,8 @@ def speed(seed):
     for name, sizes in {
         "default sizes": {},
         "100,000 granule cells": {"n_granule": 100_000},
-        "CbmSim's size": {"n_granule": 2**20, "n_purkinje": 32},
+        "CbmSim's size": CBMSIM,
+        "CbmSim's size on two threads": CBMSIM | {"threads": 2},
     }.items():
         cpu, clock = times_real_time(seed, **sizes)
         figures |= {f"{name}, by CPU time": cpu, f"{name}, by the clock": clock}
