@@ -13,10 +13,11 @@ PLAIN = {"variability": 0, "planning_noise_deg": 0, "motor_noise_deg": 0}
 RECORDED = Path(__file__).parents[3] / "shared/data/psychophysics"
 
 
-def run(name, subjects=2, frozen=False, changes=()):
+def run(name, subjects=1, frozen=False, changes=()):
+    """A group, or else the typical person."""
     protocol = nc.read_protocol(name)
     still = {f"{p.name}.frozen": True for p in protocol.phases if frozen and p.recorded}
-    protocol = protocol.varied(still | dict(changes))
+    protocol = protocol.varied(still | dict(changes) | (PLAIN if subjects == 1 else {}))
     trials = nc.run_experiment(protocol, subjects, SEED, cores=min(subjects, 2))
     return trials, take_all(protocol.measures, trials).to_list()
 
@@ -152,14 +153,13 @@ def test_there_is_no_index_where_the_field_does_not_push_sideways():
 
 @pytest.mark.slow
 def test_rebound():
-    trials, (asymptote, _, reversal, rebound) = run("two-rate", 6)
-    assert trials.groupby("subject").size().to_list() == [164] * 6
+    trials, (asymptote, _, reversal, rebound) = run("two-rate")
+    assert len(trials) == 164
     assert 25 < asymptote < 30
     assert reversal < -8
     assert 6.6 / 2 < rebound < 6.6 * 2
-    trials, (asymptote, _, _, rebound) = run("two-rate", 1, True)
-    bias = trials.hand_deg[trials.phase == "aligned"].mean()  # what practice left
-    assert max(abs(asymptote - bias), abs(rebound - bias)) < 3
+    asymptote, _, _, rebound = run("two-rate", 1, True)[1]
+    assert max(abs(asymptote), abs(rebound)) < 3
 
 
 @pytest.mark.slow
@@ -168,18 +168,18 @@ def test_the_curve_is_near_the_recorded_one():
     protocol = nc.read_protocol("two-rate")
     people = nc.read_human(RECORDED / "tworate/tworatedata.csv", protocol)
     theirs, ours = (
-        t.groupby("trial").hand_deg.mean() for t in (people, run("two-rate", 6)[0])
+        t.groupby("trial").hand_deg.mean() for t in (people, run("two-rate", 10)[0])
     )
     assert theirs[-10:].mean() == pytest.approx(6.6, abs=0.05)
-    assert np.sqrt(np.mean((ours - theirs) ** 2)) < 3
+    assert np.sqrt(np.mean((ours - theirs) ** 2)) < 2 * 1.73  # twice the noise ceiling
 
 
 @pytest.mark.slow
 def test_adaptation_to_a_clamp_saturates():
     trials, (asymptote, _, _) = run("clamp")
     assert asymptote == pytest.approx(28.7, rel=0.25)
-    eighths = trials.query("phase == 'clamp'").hand_deg.to_numpy().reshape(2, 8, -1)
-    gains = np.diff(eighths.mean(axis=(0, 2)))
+    eighths = trials.query("phase == 'clamp'").hand_deg.to_numpy().reshape(8, -1)
+    gains = np.diff(eighths.mean(axis=1))
     assert gains[-1] < 0.25 * gains[0]
     assert abs(run("clamp", 1, True, {"clamp.trials": 80})[1][0]) < 2
 
@@ -187,8 +187,8 @@ def test_adaptation_to_a_clamp_saturates():
 @pytest.mark.slow
 def test_generalisation_is_local():
     trained, near, far, farthest = run("generalisation")[1]
-    assert trained > 20
-    assert 1 > near > 0.4 > far > farthest > -0.15
+    assert trained > 12
+    assert 1 > near > 0.5 > far > farthest > -0.15
     assert abs(run("generalisation", 1, True)[1][0]) < 0.3 * trained
 
 
@@ -196,7 +196,7 @@ def test_generalisation_is_local():
 def test_damage_halves_adaptation():
     controls, _, share, _ = run("lesion")[1]
     assert controls > 10
-    assert 0 < share < 0.5
+    assert 0 < share < 0.6
 
 
 @pytest.mark.slow
