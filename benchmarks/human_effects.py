@@ -36,13 +36,18 @@ def latency(run):
 
 def no_cerebellum(run):
     lesion = {"population": "nuclei", "share": 1}
-    turned = {"trials": 80, "rotation_deg": 45}
+    turned, probes = (
+        {"trials": 80, "rotation_deg": 45},
+        {"trials": 8, "feedback": False},
+    )
     for name, damage in ("intact", None), ("without nuclei", lesion):
-        probes = {"trials": 8, "feedback": False}
-        trials = run(protocol(turned | {"lesion": damage}, probes, targets=FOUR))
+        trials = run(
+            protocol(probes | {"lesion": damage}, turned, probes, targets=FOUR)
+        )
         parts = last(trials[trials.feedback], 20)[["implicit_deg", "aim_deg"]].mean()
+        before, _, after = trials.groupby("phase").hand_deg.mean()
         yield f"{name}: implicit part and aim", parts.tolist()
-        yield f"{name}: hand without a cursor", last(trials, 8).hand_deg.mean()
+        yield f"{name}: after-effect", after - before
 
 
 def field_rebound(run):
@@ -75,6 +80,11 @@ def shipped(name, run):
         yield (
             "their implicit parts",
             early.groupby("phase").implicit_deg.mean().tolist(),
+        )
+        means = trials.groupby("trial").implicit_deg.mean()
+        yield (
+            "the implicit part's loss in the wait",
+            means.loc[86:90].mean() - means[91],
         )
     if name == "force-field":
         yield "correlation of first errors and after-effects", mirroring(trials)
@@ -117,4 +127,4 @@ if __name__ == "__main__":
         for figure, value in (
             OTHERS[name](run) if name in OTHERS else shipped(name, run)
         ):
-            print(f"  {figure:72}{np.round(value, 2)}", flush=True)
+            print(f"  {figure:80}{np.round(value, 2)}", flush=True)

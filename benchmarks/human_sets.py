@@ -40,9 +40,9 @@ def read(data, name):
     return nc.read_human(file, **READING.get(name, {}))
 
 
-def run(people, name, seed):
-    """20 subjects, or 10 for each of several groups."""
-    subjects = 20 if people.group.nunique() == 1 else 10
+def run(people, name, seed, subjects=None):
+    """By default 20 subjects, or 10 for each of several groups."""
+    subjects = subjects or (20 if people.group.nunique() == 1 else 10)
     return nc.run_table(people, subjects, seed, changes=CHANGES.get(name))
 
 
@@ -96,9 +96,12 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", default=TUNED + SET_ASIDE)
     parser.add_argument("--first-seed", type=int, default=501)
+    parser.add_argument("--subjects", type=int, help="in each group")
     args = parser.parse_args()
     baseline = fit_two_state(*(read(args.data, name) for name in TUNED))
     print(baseline)
     for name in args.names:
         people = read(args.data, name)
-        report(name, people, run(people, name, args.first_seed), baseline)
+        report(
+            name, people, run(people, name, args.first_seed, args.subjects), baseline
+        )
