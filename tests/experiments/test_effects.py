@@ -120,11 +120,11 @@ def test_a_field_is_learned_in_part_and_rebounds_after_a_reversal():
     def indices(frozen):
         phases = (
             {"trials": 80, "curl": 13, "catch": {"every": 80, "channel": True}},
-            {"trials": 8, "curl": -13},
+            {"trials": 12, "curl": -13},
             {"trials": 16, "channel": True},
         )
         trials = custom(*(phase | {"frozen": frozen} for phase in phases), aiming=False)
-        assert trials.hand_deg[88:].abs().max() < 1.5
+        assert trials.hand_deg[92:].abs().max() < 1.5
         return trials.adaptation_index.dropna().iloc[[0, 1, -1]].to_list()
 
     learned, reversed_, rebound = indices(frozen=False)
