@@ -20,6 +20,7 @@ TABLE = "subject,trial,target_deg,rotation_deg,hand_deg\n" + "".join(
     for n in range(1, 13)
 )
 COMMANDS = [
+    "reach --trials 16",
     "synergy --restarts 1",
     "experiment saccade --subjects 1 --cores 1",
     "experiment lab.csv --subjects 2 --cores 1",

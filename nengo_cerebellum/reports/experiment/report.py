@@ -112,7 +112,7 @@ def _what_came_out(trials: pd.DataFrame) -> str:
     column = "adaptation_index" if pushed else "hand_deg"
     rows = trials[trials.channel] if pushed else usual(trials)
     last = rows.groupby(["subject", "phase"]).tail(END_TRIALS // 2)
-    sentences = []
+    sentences: list[str] = []
     for group, own in list(last.groupby("group", sort=False))[:2]:
         ends = (
             f"{amount(mean_and_error(part[column], column)[0], column)} in “{phase}”"

@@ -36,7 +36,9 @@ def eligibility_kernel(outcome: Outcome) -> Figure:
 def raster(outcome: Outcome) -> Figure:
     activity, zones = _activity(outcome), 2 * watched(outcome).settings["size_out"]
     figure, axes = panels(5, 3, 7.0, sharex=True)
-    for column, number in enumerate((min(activity), max(activity))):
+    first, directions = min(activity), outcome.learning.direction
+    last = max(k for k in activity if np.isclose(directions[k], directions[first]))
+    for column, number in enumerate((first, last)):
         title = f"Reach {number + 1}"
         for row, (name, spikes) in zip(
             axes, activity[number].spikes.items(), strict=True

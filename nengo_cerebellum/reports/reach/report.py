@@ -23,7 +23,7 @@ BEHAVIOUR = (
     (
         behaviour.hand_paths,
         "Hand paths",
-        "Circles are targets. On the right the field and payload are gone and "
+        "Circles are targets. In the last panel the field and payload are gone and "
         "plasticity is frozen, so what was learned shows as an after-effect.",
     ),
     (
@@ -51,7 +51,7 @@ KERNEL = (
 CELLS = (
     (
         cells.raster,
-        "Spikes in the first and last movement",
+        "Spikes in the first reach, and in the last to the same target",
         "A sample of the cells that fired, sorted by their mean spike time. "
         "Rates are smoothed by a Gaussian of 10 ms; from the Purkinje cells on, they "
         "are those of the first microzone.",
@@ -72,6 +72,41 @@ CELLS = (
         "A sample of one input's fibres, and of the most active granule cells.",
     ),
 )
+
+TERMS = {
+    "Error": "The RMS distance of the hand from its planned path.",
+    "Curl field": "A force across the hand's motion, in proportion to its speed.",
+    "After-effect": "The error that learning leaves when the load is taken away.",
+    "Inverse model": "A circuit that learns the torque that a planned movement needs.",
+    "Forward model": "A circuit that learns where the arm is now, from late senses.",
+    "Eligibility": "How far a past granule spike lets an error change its synapse.",
+    "Microzone": "The cells that push one output in one direction.",
+}
+
+
+def _lead(study: Study, outcome: Outcome) -> list[str]:
+    """What was done and what came out."""
+    loads = [f"in a curl field of {study.curl:g} N s/m"] * bool(study.curl)
+    loads += [f"with {study.payload:g} kg in the hand"] * bool(study.payload)
+    done = (
+        f"A simulated two-joint arm reached {study.trials} times for targets in "
+        f"{DIRECTIONS} directions, {' and '.join(loads) or 'without a load'}. Its "
+        f"senses were {1e3 * study.delay:g} ms late."
+    )
+    first, last = outcome.learning[:DIRECTIONS], outcome.learning[-LAST:]
+    early, late, unaided, after = (
+        f"{1e3 * reaches.error.mean():.1f} mm"
+        for reaches in (first, last, outcome.unaided, outcome.after_effects)
+    )
+    if not outcome.run.circuits:
+        return [done, f"It had no cerebellum, and its error was {late}."]
+    found = (
+        f"With a spiking cerebellum, its error was {early} in the first {len(first)} "
+        f"reaches and {late} in the last {len(last)}. The control, the same arm without "
+        f"a cerebellum, erred by {unaided}."
+    )
+    removed = f" When the load was suddenly taken away, the error was {after}."
+    return [done, found + removed * bool(loads)]
 
 
 def summarise(outcome: Outcome, compared: dict[str, Array]) -> dict[str, str]:
@@ -144,7 +179,8 @@ def write_results(
         f"delay {1e3 * study.delay:g} ms, models: {study.models}, seed {study.seed}"
     )
     summary = {"Conditions": conditions} | summarise(outcome, compared)
-    write_report(folder, "Learning to reach", summary, sections)
+    lead = _lead(study, outcome)
+    write_report(folder, "Learning to reach", summary, sections, lead=lead, terms=TERMS)
 
 
 def _write_table(path: Path, reaches: Movements) -> None:
