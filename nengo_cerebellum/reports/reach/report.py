@@ -102,8 +102,8 @@ def _lead(study: Study, outcome: Outcome) -> list[str]:
         return [done, f"It had no cerebellum, and its error was {late}."]
     found = (
         f"With a spiking cerebellum, its error was {early} in the first {len(first)} "
-        f"reaches and {late} in the last {len(last)}. The control, the same arm without "
-        f"a cerebellum, erred by {unaided}."
+        f"reaches and {late} in the last {len(last)}. The control, the same arm "
+        f"without a cerebellum, erred by {unaided}."
     )
     removed = f" When the load was suddenly taken away, the error was {after}."
     return [done, found + removed * bool(loads)]
