@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-COMMAND = [sys.executable, "-c", "from nengo_cerebellum.cli.app import app; app()"]
+COMMAND = [sys.executable, "-Pc", "from nengo_cerebellum.cli.app import app; app()"]
 BUSY = """
 import os, time
 from joblib import Parallel, delayed
@@ -49,7 +49,7 @@ def start(tmp_path, ctrl_c):
 
 
 def test_workers_end_with_a_killed_command(start):
-    command = start(sys.executable, "-c", BUSY)
+    command = start(sys.executable, "-Pc", BUSY)
     for _ in range(2):
         assert int(command.stdout.readline())
     command.kill()
@@ -58,7 +58,7 @@ def test_workers_end_with_a_killed_command(start):
 
 
 def test_a_killed_worker_gets_a_message(start):
-    command = start(sys.executable, "-c", BUSY)
+    command = start(sys.executable, "-Pc", BUSY)
     psutil.Process(int(command.stdout.readline())).kill()
     message = command.communicate(timeout=60)[1]
     assert message.startswith("Error: A worker was killed")

@@ -60,7 +60,7 @@ def test_rehearsal_helps_a_slow_learner_with_a_trained_forward_model(seed):
 def test_the_arm_rests_during_an_imagined_reach():
     imagined = measure.run([replace(nc.centre_out(1, SEED)[0], imagined=True)], SEED)
     assert np.ptp(imagined.hand, axis=1).max() < 1e-9
-    assert np.ptp(imagined.predicted, axis=1).max() > 0.03
+    assert np.ptp(imagined.predicted, axis=1).max() > 0.015  # 25 to 45 mm, by seed
 
 
 @pytest.mark.parametrize("delay", [0.05, 0.2])

@@ -174,4 +174,4 @@ def test_running_a_model_never_loads_nengo_extras():
 phases = [nc.Phase(name="a", trials=1)]
 nc.run_experiment(nc.Protocol(phases=phases), 1)
 sys.exit("nengo_extras" in sys.modules)"""
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-Pc", code], check=True)
