@@ -27,7 +27,8 @@ def test_the_synthetic_run(tmp_path):
         controller = load_controller(tmp_path / f"{kind}.npz")
         again = controller.reach(saved["recorded"][:, 0], saved["target"])
         np.testing.assert_allclose(saved[kind], again)
-    assert (tmp_path / "report.html").read_text().count("data:image/") == 6
+    page = (tmp_path / "report.html").read_text()
+    assert (page.count('src="data:image/png'), page.count("data:image/gif")) == (5, 1)
     assert json.loads((tmp_path / "run.json").read_text())["seed"] == 4
     assert {file.name for file in tmp_path.iterdir()} == OUTPUTS["synergy"] - {
         "recorded_arm.png"
