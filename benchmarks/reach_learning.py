@@ -277,23 +277,23 @@ def most_at_bounds(sim, task):
     return max(shares)
 
 
-def lasting(seed):
-    movements, at_bounds = run(nc.centre_out(5000, seed), seed, most_at_bounds)
+def lasting(seed, reaches=5000):
+    movements, at_bounds = run(nc.centre_out(reaches, seed), seed, most_at_bounds)
     early, late = error(movements[304:320]), error(movements[-16:])
     return {
         "at 320": early,
-        "at 5,000": late,
+        f"at {reaches:,}": late,
         "ratio": late / early,
         "% at bounds": at_bounds,
     }
 
 
-def rest(seed):
+def rest(seed, minutes=60):
     trials = nc.centre_out(336, seed)
-    movements = run([*trials[:320], nc.Rest(3600), *trials[320:]], seed)
+    movements = run([*trials[:320], nc.Rest(60 * minutes), *trials[320:]], seed)
     return {
         "before": error(movements[304:320]),
-        "after an hour": error(movements[320:]),
+        f"after {minutes} min": error(movements[320:]),
     }
 
 

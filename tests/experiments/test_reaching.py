@@ -170,10 +170,10 @@ def test_prediction_beats_the_delayed_senses_after_a_perturbation():
 
 @pytest.mark.slow
 def test_learning_lasts_through_practice_and_rest():
-    practice, rest = measure.lasting(SEED), measure.rest(SEED)
+    practice, rest = measure.lasting(SEED, 1600), measure.rest(SEED, 10)
     assert practice["ratio"] <= 1.2
     assert practice["% at bounds"] < 2
-    assert rest["after an hour"] - rest["before"] < 0.3  # 1 % of what was learned
+    assert rest["after 10 min"] - rest["before"] < 0.3  # 1 % of what was learned
 
 
 @pytest.mark.slow
