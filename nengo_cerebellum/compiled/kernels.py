@@ -14,6 +14,8 @@ Array = NDArray[Any]
 Kernel = Callable[..., Any]
 Step = Callable[[], Any]
 
+MAX_PARTS = 16  # of one step
+
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 FAST_MATH = {"reassoc", "contract", "nsz"}
 
@@ -34,6 +36,11 @@ class Parts(Steps):
 
     How work is cut into parts must not depend on the number of threads.
     """
+
+
+def part_count(most: int) -> int:
+    """A power of two, so that a thread meets the same cells in each operator."""
+    return 1 << min(max(most, 1), MAX_PARTS).bit_length() - 1
 
 
 def kernel(function: Kernel) -> Kernel:

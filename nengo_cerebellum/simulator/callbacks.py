@@ -10,7 +10,7 @@ from numba.core import cgutils
 
 from nengo_cerebellum.compiled.kernels import Array, Step, intrinsic, kernel
 
-ALWAYS, NEVER = np.ones(1, np.int64), np.zeros(1, np.int64)
+ALWAYS = np.ones(1, np.int64)
 
 
 class Callback(int):

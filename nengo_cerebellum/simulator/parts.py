@@ -8,16 +8,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nengo_cerebellum.compiled.kernels import Parts, Step, Steps
+from nengo_cerebellum.compiled.kernels import Parts, Step, Steps, part_count
 from nengo_cerebellum.compiled.simd import WORDS
 
 GRAIN = 2**14  # the least work of a part: some microseconds
-MAX_PARTS = 16
 
 
 def stretches(length: int, work: int, least: int = WORDS) -> list[slice]:
     """Cut ``length`` at cache lines, into pieces of ``least`` or more."""
-    count = _count(min(work // GRAIN, length // least))
+    count = part_count(min(work // GRAIN, length // least))
     edges = [length * k // count // WORDS * WORDS for k in range(count)] + [length]
     return [slice(*ends) for ends in itertools.pairwise(edges)]
 
@@ -45,14 +44,9 @@ def pooled(jobs: Sequence[tuple[Step, int]]) -> Step:
         else:
             pieces += own
             shares += [work / len(own)] * len(own)
-    count = _count(int(sum(shares)) // GRAIN)
+    count = part_count(int(sum(shares)) // GRAIN)
     middles = np.cumsum(shares) - np.divide(shares, 2)
     starts = np.searchsorted(middles, np.arange(count) * sum(shares) / count)
     edges = np.unique([*starts, len(pieces)])
     parts = [Steps(pieces[a:b]) for a, b in itertools.pairwise(edges)]
     return Steps([*apart, Parts(parts) if len(parts) > 1 else Steps(parts)])
-
-
-def _count(most: int) -> int:
-    """A power of two, so that a thread meets the same cells in each operator."""
-    return 1 << min(max(most, 1), MAX_PARTS).bit_length() - 1

@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from nengo.builder import Operator, operator
-from nengo.builder.learning_rules import SimBCM, SimOja, SimPES, SimRLS, SimVoja
 from nengo.builder.neurons import SimNeurons
 from nengo.builder.processes import SimProcess
 
 from nengo_cerebellum.compiled import KernelOperator
+from nengo_cerebellum.simulator.operators.rules import RULES
 from nengo_cerebellum.simulator.parts import GRAIN
 from nengo_cerebellum.simulator.registry import factory_for
 from nengo_cerebellum.simulator.strands import strands
@@ -35,7 +35,7 @@ PHASES = {
     operator.ElementwiseInc: Phase.ELEMENTWISE,
     operator.DotInc: Phase.MATRICES,
     SimNeurons: Phase.NEURONS,
-    **dict.fromkeys([SimBCM, SimOja, SimPES, SimRLS, SimVoja], Phase.RULES),
+    **dict.fromkeys(RULES, Phase.RULES),
 }
 PROCESS_PHASES = {"set": Phase.SINGLE, "inc": Phase.NOISE, "update": Phase.SYNAPSES}
 

@@ -124,7 +124,7 @@ def store_together(
         roles = list(zip(*(op.all_signals for op in group), strict=True))
         new = [role for role in roles if role not in wholes]
         every = [signal for role in new for signal in role]
-        if len(group) == 1 or len(set(every) - moved) < len(every):
+        if len(set(every) - moved) < len(every):
             found.append(None)
             continue
         moved.update(every)

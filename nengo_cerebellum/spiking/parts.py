@@ -6,12 +6,11 @@ All operators cut it alike, so that a cell's state stays in one core's cache.
 import math
 from typing import NamedTuple
 
-from nengo_cerebellum.compiled.kernels import Array, inline
+from nengo_cerebellum.compiled.kernels import Array, inline, part_count
 from nengo_cerebellum.compiled.signals import padded
 from nengo_cerebellum.compiled.simd import WORD, WORDS
 
 FEWEST_CELLS = 10_000  # in a part; it takes some 5 µs
-MOST_PARTS = 16
 
 
 class Cut(NamedTuple):
@@ -23,7 +22,7 @@ class Cut(NamedTuple):
 
 def cut(size: int) -> Cut:
     """The parts of ``size`` cells. At a bit for each, no two share a cache line."""
-    parts = min(2 ** int(math.log2(max(size / FEWEST_CELLS, 1))), MOST_PARTS)
+    parts = part_count(int(size) // FEWEST_CELLS)
     return Cut(parts, padded(math.ceil(size / parts), WORD * WORDS))
 
 

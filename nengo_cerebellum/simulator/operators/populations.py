@@ -105,9 +105,7 @@ def _is_cellwise(group: Sequence[SimNeurons], dt: float) -> bool:
         try:
             with np.errstate(all="ignore"):
                 results.append(trial(cuts))
-        except (
-            Exception
-        ):  # users' code, which raises again in the run if it is at fault
+        except Exception:  # users' code; a fault of its own shows again in the run
             return False
         finally:
             np.random.set_state(outer)  # noqa: NPY002
